@@ -1,0 +1,3 @@
+from tagtide.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Stage contracts, the plugin registry, and the fitted model with its file."""

@@ -1,0 +1,1 @@
+"""Training, evaluation, calibration, and choosing between models."""

@@ -1,0 +1,1 @@
+"""The daemon: worker loop, supervisor, retraining schedule, metrics."""
