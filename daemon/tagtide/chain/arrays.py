@@ -1,0 +1,29 @@
+"""The array types that stages exchange."""
+
+import copy
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Array: TypeAlias = NDArray[Any]
+
+if TYPE_CHECKING:
+    Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
+else:
+    Matrix = csr_array
+
+
+def with_values(matrix: Matrix, values: Array) -> Matrix:
+    """`matrix` with other values in the same places. The two share their index arrays."""
+    result = copy.copy(matrix)
+    result.data = values.astype(np.float32, copy=False)
+    return result
+
+
+def offsets_of(lengths: Iterable[int]) -> Array:
+    """Where each run begins, and where the last one ends."""
+    return np.fromiter(accumulate(lengths, initial=0), np.int64)

@@ -1,0 +1,176 @@
+"""What stages are given: passages of text, then rows of a matrix, with labels when training."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tagtide.chain.arrays import Array, Matrix, offsets_of
+from tagtide.chain.compiled import kernel
+from tagtide.chain.terms.vocabulary import Vocabulary
+
+NEVER_HELD_OUT = -1
+
+
+class Passages(NamedTuple):
+    """Document `d` has passages `offsets[d]:offsets[d + 1]`. A term counts its passage's weight."""
+
+    texts: list[str]
+    weights: Array  # float32, above 0
+    offsets: Array  # int64
+
+    @classmethod
+    def of(cls, documents: Iterable[Iterable[tuple[str, float]]]) -> "Passages":
+        kept = [[(text, weight) for text, weight in pairs if weight > 0] for pairs in documents]
+        texts = [text for pairs in kept for text, _ in pairs]
+        weights = np.array([weight for pairs in kept for _, weight in pairs], np.float32)
+        return cls(texts, weights, offsets_of(map(len, kept)))
+
+
+class JoinedPassages(Sequence[str]):
+    """Each document's passages as one string, joined only if a stage asks."""
+
+    def __init__(self, passages: Passages) -> None:
+        self._passages = passages
+
+    def __len__(self) -> int:
+        return len(self._passages.offsets) - 1
+
+    def __getitem__(self, index: int | slice) -> Any:
+        row = range(len(self))[index]
+        if isinstance(row, range):
+            return [self[each] for each in row]
+        texts, _, offsets = self._passages
+        return "\n".join(filter(None, texts[offsets[row] : offsets[row + 1]]))
+
+
+@dataclass
+class Batch:
+    """Documents to score.
+
+    `matrix` is documents × terms, float32 CSR, its rows' columns in no order. `texts` is what
+    the reader gave. A stage changes neither.
+    """
+
+    matrix: Matrix
+    texts: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, matrix=self.matrix[rows], texts=[self.texts[row] for row in rows])
+
+
+@dataclass
+class Examples(Batch):
+    """Documents to learn from, no two alike.
+
+    `targets` is documents × labels, float32. A human's label is a row with a single 1; a
+    guessed one may be spread over labels, and sum to less.
+    """
+
+    targets: Array
+    labels: Sequence[str]
+    vocabulary: Vocabulary
+    seed: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def classes(self) -> Array:
+        """Each document's heaviest label."""
+        return np.asarray(self.targets.argmax(axis=1))
+
+    @cached_property
+    def weights(self) -> Array:
+        """How much each document counts."""
+        return np.asarray(self.targets.sum(axis=1))
+
+    @cached_property
+    def document_frequency(self) -> Array:
+        """How many documents hold each term."""
+        return _occurrences(self.matrix.indices, self.matrix.data, self.matrix.shape[1])
+
+    @cached_property
+    def label_frequency(self) -> Array:
+        """Terms × labels: the summed targets of the documents that hold each term."""
+        matrix = self.matrix
+        return _label_sums(
+            matrix.indptr, matrix.indices, matrix.data, self.targets, matrix.shape[1]
+        )
+
+    def note(self, message: str) -> None:
+        """Add a line to the training summary."""
+        self.notes.append(message)
+
+    def take(self, rows: Array) -> Self:
+        texts = [self.texts[row] for row in rows]
+        return replace(self, matrix=self.matrix[rows], texts=texts, targets=self.targets[rows])
+
+    def keep_terms(self, columns: Array) -> Self:
+        matrix = keep_columns(self.matrix, columns)
+        return replace(self, matrix=matrix, vocabulary=self.vocabulary.take(columns))
+
+    def folds(self, count: int) -> Array:
+        """A seeded fold number for each document, with each label spread evenly.
+
+        Every label keeps an example outside any one fold, so a few get `NEVER_HELD_OUT`.
+        """
+        shuffled = np.random.default_rng(self.seed).permutation(len(self))
+        by_label = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
+        folds = np.empty(len(self), np.int64)
+        folds[by_label] = np.arange(len(self)) % count
+        for column in self.targets.T:
+            holders = np.flatnonzero(column)
+            if len(holders) and np.ptp(folds[holders]) == 0:
+                folds[holders[0]] = NEVER_HELD_OUT
+        return folds
+
+    def split(self, folds: int = 5) -> tuple[Self, Self]:
+        """Examples to fit, and one part in `folds` to validate on. That part can be empty."""
+        held = self.folds(folds) == 0
+        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
+
+
+def keep_columns(matrix: Matrix, columns: Array) -> Matrix:
+    """`matrix[:, columns]`, for distinct columns, in one pass."""
+    renumbered = np.full(matrix.shape[1], -1, np.int32)
+    renumbered[columns] = np.arange(len(columns))
+    parts = _renumber(matrix.indptr, matrix.indices, matrix.data, renumbered)
+    return Matrix(parts, shape=(matrix.shape[0], len(columns)))
+
+
+@kernel
+def _renumber(
+    rows: Array, columns: Array, values: Array, renumbered: Array
+) -> tuple[Array, Array, Array]:
+    new_rows, new_columns, new_values = np.zeros_like(rows), np.empty_like(columns), values.copy()
+    size = np.uintp(0)
+    for row in range(len(rows) - 1):
+        for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
+            column = renumbered[np.uint32(columns[at])]
+            new_columns[size], new_values[size] = column, values[at]
+            size += np.uintp(column >= 0)
+        new_rows[row + 1] = size
+    return new_values[:size], new_columns[:size], new_rows
+
+
+@kernel
+def _occurrences(columns: Array, values: Array, width: int) -> Array:
+    counts = np.zeros(width, np.int32)
+    for at in range(len(columns)):
+        counts[np.uint32(columns[at])] += values[at] != 0
+    return counts
+
+
+@kernel
+def _label_sums(rows: Array, columns: Array, values: Array, targets: Array, width: int) -> Array:
+    sums = np.zeros((targets.shape[1], width), np.float32)
+    for label in range(targets.shape[1]):
+        for row in range(len(rows) - 1):
+            if targets[row, label] != 0:
+                for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
+                    sums[label, np.uint32(columns[at])] += targets[row, label] * (values[at] != 0)
+    return sums.T

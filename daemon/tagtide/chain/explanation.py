@@ -1,0 +1,25 @@
+"""Which terms decided a label, for any classifier: take each away, and see the lead shrink."""
+
+import numpy as np
+
+from tagtide.chain.batches import Batch
+from tagtide.chain.fitted import Scorer
+
+# Each term tried costs a copy of the document, so a long one has only its heaviest tried.
+_MOST_VALUES = 2_000_000
+_MOST_TERMS = 1000
+
+
+def deciding_terms(scorer: Scorer, weighted: Batch) -> list[tuple[int, float]]:
+    """The columns that favour the one document's winner over the rest, strongest first."""
+    values = weighted.matrix.data
+    most = min(_MOST_TERMS, _MOST_VALUES // max(len(values), 1) + 1)
+    tried = np.argsort(-np.abs(values), kind="stable")[:most]
+    copies = weighted.take(np.zeros(len(tried) + 1, np.int64))
+    copies.matrix.data[copies.matrix.indptr[1:-1] + tried] = 0
+    copies.matrix.eliminate_zeros()
+    scores = scorer.score(copies).astype(np.float64)
+    leads = scores[:, scores[0].argmax()] - scores.mean(axis=1)
+    shares = (leads[0] - leads[1:]) / max(leads[0], 1e-12)
+    columns = weighted.matrix.indices[tried]
+    return [(int(columns[n]), float(shares[n])) for n in np.argsort(-shares) if shares[n] > 0]

@@ -1,0 +1,152 @@
+"""A trained chain: tags documents, and saves to one file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from tagtide.chain import model_file
+from tagtide.chain.batches import Batch, JoinedPassages
+from tagtide.chain.document import Document
+from tagtide.chain.explanation import deciding_terms
+from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
+from tagtide.chain.predictions import Calibration, Predictions, Tag, decide
+from tagtide.chain.spec import Chain
+from tagtide.chain.state import State
+from tagtide.chain.terms.hashing import Tally
+from tagtide.chain.terms.text import Text, decode
+from tagtide.chain.terms.vocabulary import Vocabulary
+from tagtide.errors import ChainError, ModelFileError, PluginError
+from tagtide.files import replacing
+
+__all__ = ["Model", "Predictions", "Tag", "load"]
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    chain: Chain
+    labels: list[str]
+    finder: TermFinder
+    vocabulary: Vocabulary
+    scorer: Scorer
+    calibration: Calibration
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.chain.name}: {len(self.labels)} labels, {len(self.vocabulary)} terms>"
+
+    def tag(
+        self, texts: Iterable[str | Document], top: int = 0, min_score: float = 0.0
+    ) -> list[Tag]:
+        """A `Tag` for each text or document, in order. A lone string is one text."""
+        items = [texts] if isinstance(texts, str | Document) else texts
+        documents = [Document(item) if isinstance(item, str) else _checked(item) for item in items]
+        return self.predict(documents, min_score).tags(self.labels, top)
+
+    def predict(self, documents: Sequence[Document], min_score: float = 0.0) -> Predictions:
+        """As `tag`, with no object made for each document."""
+        parts = [self._predict(piece, float(min_score)) for piece in pieces(documents)]
+        if len(parts) == 1:
+            return parts[0]
+        return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def explain(self, text: str | Document, terms: int = 8) -> list[tuple[str, float]]:
+        """The terms that favour the label most, each with its share of the label's lead."""
+        (piece,) = pieces([Document(text) if isinstance(text, str) else text])
+        shares: dict[str, float] = {}
+        for column, share in deciding_terms(self.scorer, self._weighted(piece)[0]):
+            # A word and a character pair can be spelt alike.
+            shares[self.vocabulary[column]] = shares.get(self.vocabulary[column], 0) + share
+        return sorted(shares.items(), key=lambda item: -item[1])[:terms]
+
+    def _weighted(self, documents: Sequence[Document]) -> tuple[Batch, Tally]:
+        passages = read(self.finder.reader, documents)
+        tally = self.finder.find(passages).tally
+        weights = self.scorer.weigh(self.vocabulary.count(tally))
+        return Batch(weights, JoinedPassages(passages)), tally
+
+    def _predict(self, documents: Sequence[Document], min_score: float) -> Predictions:
+        batch, tally = self._weighted(documents)
+        scores = self.scorer.score(batch) if documents else np.empty((0, len(self.labels)), "f4")
+        shares = self.calibration.probabilities(scores)
+        reads_text = self.scorer.classifier.reads_text
+        return decide(shares, tally.offsets, batch.matrix.indptr, reads_text, min_score)
+
+    @cached_property
+    def version(self) -> str:
+        """A short hash of the model's contents."""
+        return model_file.pack(self._contents())[1]
+
+    def to_bytes(self) -> bytes:
+        data, self.version = model_file.pack(self._contents())
+        return data
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole model to `path`, or leave it as it was."""
+        try:
+            with replacing(Path(path)) as draft:
+                draft.write_bytes(self.to_bytes())
+        except OSError as error:
+            raise ModelFileError(f"cannot write the model {path}: {error.strerror}") from None
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        try:
+            contents, version = model_file.unpack(data)
+            model = cls._from_contents(contents)
+        except (ChainError, PluginError) as error:
+            raise ModelFileError(f"its chain cannot be built here: {error}") from error
+        except (LookupError, TypeError, ValueError, RecursionError) as error:
+            raise ModelFileError(f"its contents are malformed: {error!r}") from error
+        model.version = version
+        return model
+
+    def _contents(self) -> State:
+        codes, offsets = self.vocabulary.spellings
+        return {
+            "chain": self.chain.to_table(),
+            "labels": self.labels,
+            "spellings": np.frombuffer(decode(codes).encode(errors="surrogatepass"), np.uint8),
+            "lengths": np.diff(offsets).astype(np.uint32),
+            "kinds": self.vocabulary.kinds,
+            "finder": self.finder.states,
+            "scorer": self.scorer.states,
+            "calibration": self.calibration._asdict(),
+            "notes": self.notes,
+        }
+
+    @classmethod
+    def _from_contents(cls, contents: State) -> "Model":
+        chain, labels = Chain.from_table(contents["chain"]), contents["labels"]
+        codes, _ = Text.of([contents["spellings"].tobytes().decode(errors="surrogatepass")])
+        offsets = np.concatenate([[0], contents["lengths"].astype(np.uint32).cumsum(dtype="i8")])
+        if offsets[-1] != len(codes) or len(offsets) != len(contents["kinds"]) + 1 or not labels:
+            raise ValueError("the vocabulary's arrays do not match")
+        return cls(
+            chain,
+            labels,
+            TermFinder(chain, contents["finder"]),
+            Vocabulary(Text(codes, offsets), contents["kinds"]),
+            Scorer(chain, contents["scorer"], len(labels)),
+            Calibration(**contents["calibration"]),
+            contents["notes"],
+        )
+
+
+def _checked(item: object) -> Document:
+    if not isinstance(item, Document):
+        raise TypeError(f"expected a string or a tagtide.Document, not {item!r:.60}")
+    return item
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a model file. Nothing in it is run as code."""
+    try:
+        return Model.from_bytes(Path(path).read_bytes())
+    except OSError as error:
+        raise ModelFileError(f"cannot open the model {path}: {error.strerror}") from None
+    except ModelFileError as error:
+        raise ModelFileError(f"cannot open the model {path}: {error}") from error.__cause__

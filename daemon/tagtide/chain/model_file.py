@@ -1,0 +1,52 @@
+"""The model file: a safetensors archive of numbered arrays, a JSON manifest and a checksum."""
+
+import hashlib
+import json
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.state import State, flatten, unflatten
+from tagtide.errors import ModelFileError
+
+FORMAT = 1
+_VERSION_DIGITS = 12
+
+
+def pack(contents: State) -> tuple[bytes, str]:
+    """The file's bytes, and a version that names its contents."""
+    arrays: dict[str, Array] = {}
+    manifest = json.dumps({"format": FORMAT, "contents": flatten(contents, arrays)})
+    arrays["manifest"] = np.frombuffer(manifest.encode(), np.uint8)
+    checksum = _checksum(arrays)
+    arrays["checksum"] = np.frombuffer(checksum, np.uint8)
+    return safetensors.numpy.save(arrays), checksum.hex()[:_VERSION_DIGITS]
+
+
+def unpack(data: bytes) -> tuple[State, str]:
+    try:
+        arrays = safetensors.numpy.load(data)
+        checksum, manifest = arrays.pop("checksum").tobytes(), arrays["manifest"].tobytes()
+    except (safetensors.SafetensorError, KeyError):
+        if data[8:10] == b'{"' and b'"dtype"' in data[:200] and b'"0"' in data[:100_000]:
+            raise ModelFileError("it is truncated or damaged; copy or train it again") from None
+        raise ModelFileError("it is not a tagtide model; `tagtide train` makes one") from None
+    if checksum != _checksum(arrays):
+        raise ModelFileError("it was altered or damaged (wrong checksum); copy or train it again")
+    header = json.loads(manifest)
+    if header["format"] > FORMAT:
+        raise ModelFileError(
+            f"it has format {header['format']}, and this release reads up to {FORMAT}; "
+            "upgrade tagtide"
+        )
+    return unflatten(header["contents"], arrays), checksum.hex()[:_VERSION_DIGITS]
+
+
+def _checksum(arrays: dict[str, Array]) -> bytes:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
+        digest.update(array.data)
+    return digest.digest()

@@ -1,0 +1,113 @@
+"""From a classifier's scores to labels with probabilities."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.compiled import kernel
+
+NO_TEXT, NO_KNOWN_TERM, UNSURE = -1, -2, -3
+_REASONS = {
+    NO_TEXT: "no words in the document",
+    NO_KNOWN_TERM: "no term that the model knows",
+    UNSURE: "below the minimum score",
+}
+_FLAT = 1e-12
+
+
+class Calibration(NamedTuple):
+    """probabilities = softmax(scores · sharpness / spread ** damping).
+
+    `spread` is the standard deviation of a document's scores. Damping it suits classifiers
+    such as naive Bayes, whose scores grow with a document's length. The winner never changes.
+    """
+
+    sharpness: float = 1.0
+    damping: float = 0.0
+
+    def probabilities(self, scores: Array) -> Array:
+        return _softmax(scores, self.sharpness, self.damping)
+
+
+class Tag(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """One document's result. On abstaining, `label` is empty and `reason` says why."""
+
+    label: str
+    score: float
+    reason: str = ""
+    top: tuple[tuple[str, float], ...] = ()
+
+
+class Predictions(NamedTuple):
+    """A batch's results as arrays, a row a document."""
+
+    best: Array  # the label's number, or a negative code for why there is none
+    scores: Array  # the probability of the likeliest label; 0 with nothing to judge by
+    probabilities: Array  # documents × labels
+    unknown_share: Array  # of the document's distinct terms
+
+    def reason(self, row: int) -> str:
+        return _REASONS.get(int(self.best[row]), "")
+
+    def tags(self, labels: Sequence[str], top: int = 0) -> list[Tag]:
+        best = self.best.tolist()
+        tags = list(map(Tag, [labels[n] if n >= 0 else "" for n in best], self.scores.tolist()))
+        if top > 0 or min(best, default=0) < 0:
+            for row, number in enumerate(best):
+                if top > 0 or number < 0:
+                    ranked = self._ranked(row, labels, top)
+                    tags[row] = Tag(tags[row].label, tags[row].score, self.reason(row), ranked)
+        return tags
+
+    def _ranked(self, row: int, labels: Sequence[str], top: int) -> tuple[tuple[str, float], ...]:
+        if top <= 0 or self.scores[row] == 0:
+            return ()
+        shares = self.probabilities[row]
+        return tuple((labels[n], float(shares[n])) for n in (-shares).argsort(kind="stable")[:top])
+
+
+@kernel
+def _softmax(scores: Array, sharpness: float, damping: float) -> Array:
+    documents, labels = scores.shape
+    shares = np.empty((documents, labels), np.float32)
+    for row in range(documents):
+        highest, mean, variance, total = scores[row, 0], 0.0, 0.0, 0.0
+        for label in range(labels):
+            highest = max(highest, scores[row, label])
+            mean += scores[row, label] / labels
+        for label in range(labels):
+            variance += (scores[row, label] - mean) ** 2 / labels
+        scale = np.float32(sharpness / (variance**0.5 + _FLAT) ** damping)
+        for label in range(labels):
+            shares[row, label] = np.exp((scores[row, label] - highest) * scale)
+            total += shares[row, label]
+        for label in range(labels):
+            shares[row, label] /= total
+    return shares
+
+
+@kernel
+def decide(
+    shares: Array, found: Array, known: Array, reads_text: bool, min_score: float
+) -> Predictions:
+    """`found` and `known` are the row offsets of all terms, and of those in the vocabulary."""
+    best = np.zeros(len(shares), np.int32)
+    scores = np.zeros(len(shares), np.float32)
+    unknown_share = np.zeros(len(shares), np.float32)
+    for row in range(len(shares)):
+        terms, known_terms = found[row + 1] - found[row], known[row + 1] - known[row]
+        unknown_share[row] = (terms - known_terms) / max(terms, 1)
+        if terms == 0 or (known_terms == 0 and not reads_text):
+            best[row] = NO_KNOWN_TERM if terms else NO_TEXT
+            for label in range(shares.shape[1]):
+                shares[row, label] = 1 / shares.shape[1]
+            continue
+        for label in range(shares.shape[1]):
+            if shares[row, label] > scores[row]:
+                best[row], scores[row] = label, shares[row, label]
+        if scores[row] < min_score:
+            best[row] = UNSURE
+    return Predictions(best, scores, shares, unknown_share)

@@ -1,0 +1,47 @@
+"""The contract for learning from unlabeled documents."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import vstack
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.batches import Batch, Examples
+from tagtide.chain.stages import Stage
+
+
+@dataclass
+class Lesson:
+    """Human-labelled and unlabeled documents, as raw counts over one vocabulary.
+
+    `student` trains the chain's selector, weighter and classifier on some examples, and returns
+    a function from raw counts to scores.
+    """
+
+    labelled: Examples
+    unlabeled: Batch
+    student: Callable[[Examples], Callable[[Batch], Array]]
+
+    def with_guesses(self, guesses: Array) -> Examples:
+        """The labelled examples, then each unlabeled document that has a guess."""
+        rows = np.flatnonzero(guesses.any(axis=1))
+        guessed = self.unlabeled.take(rows)
+        return replace(
+            self.labelled,
+            matrix=vstack([self.labelled.matrix, guessed.matrix], format="csr"),
+            texts=[*self.labelled.texts, *guessed.texts],
+            targets=np.vstack([self.labelled.targets, guesses[rows]], dtype=np.float32),
+        )
+
+
+class Recipe(Stage):
+    """Guesses labels for unlabeled documents, which the chain then learns from."""
+
+    kind: ClassVar[str] = "recipe"
+
+    @abstractmethod
+    def teach(self, lesson: Lesson) -> Array:
+        """Unlabeled documents × labels. A row sums to at most 1; zeros leave a document out."""

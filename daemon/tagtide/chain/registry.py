@@ -1,0 +1,117 @@
+"""Finds installed plugins, and looks up their stages and chains by name."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import pluggy
+
+from tagtide.chain import hookspecs
+from tagtide.chain.stages import Stage
+from tagtide.errors import PluginError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """An entry point's name, and the package that declares it."""
+
+    plugin: str
+    entry_point: EntryPoint | None = None
+
+    @property
+    def package(self) -> str:
+        # Read on demand: parsing a package's metadata is slow.
+        distribution = self.entry_point.dist if self.entry_point else None
+        return distribution.name if distribution else self.plugin
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    kind: str
+    name: str
+    value: T
+    origin: Origin
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.stages: list[Entry[type[Stage]]] = []
+        self.chains: list[Entry[Path]] = []
+        self.broken: list[tuple[Origin, str]] = []
+
+    def add(self, plugin: object, origin: Origin) -> None:
+        """Register all that a module offers, or raise and register nothing."""
+        manager = pluggy.PluginManager(hookspecs.PROJECT)
+        manager.add_hookspecs(hookspecs)
+        manager.register(plugin, origin.plugin)
+        manager.check_pending()
+        stages = [item for found in manager.hook.register_stages() for item in found.items()]
+        chains = [item for found in manager.hook.register_chains() for item in found.items()]
+        if not stages and not chains:
+            raise TypeError("it registers nothing; are its hooks marked with @hookimpl?")
+        for name, stage in stages:
+            if not (
+                isinstance(stage, type) and issubclass(stage, Stage) and hasattr(stage, "kind")
+            ):
+                raise TypeError(f"{name!r} is not a subclass of a stage such as Tokenizer")
+        self.chains += [Entry("chain", name, Path(path), origin) for name, path in chains]
+        self.stages += [Entry(stage.kind, name, stage, origin) for name, stage in stages]
+
+    def stage(self, kind: str, name: str) -> type[Stage]:
+        kinds = {entry.kind for entry in self.stages if entry.name == name}
+        if kinds and kind not in kinds:
+            raise PluginError(f"{name!r} is a {' and a '.join(sorted(kinds))}, not a {kind}")
+        return self._only(self.stages, kind, name)
+
+    def chain(self, name: str) -> Path:
+        return self._only(self.chains, "chain", name)
+
+    def name_of(self, stage: Stage) -> str:
+        for entry in self.stages:
+            if entry.value is type(stage):
+                return entry.name
+        raise PluginError(f"no plugin registers the class {type(stage).__qualname__}")
+
+    def _only(self, entries: Sequence[Entry[T]], kind: str, name: str) -> T:
+        found = [entry for entry in entries if (entry.kind, entry.name) == (kind, name)]
+        if len(found) > 1:
+            packages = " and ".join(entry.origin.package for entry in found)
+            raise PluginError(f"{packages} both register a {kind} {name!r}; uninstall one")
+        if not found:
+            known = choices(name, (entry.name for entry in entries if entry.kind == kind))
+            failures = "".join(
+                f"; the plugin {origin.plugin!r} of {origin.package} failed to load: {error}"
+                for origin, error in self.broken
+            )
+            raise PluginError(f"no installed plugin has a {kind} named {name!r} {known}{failures}")
+        return found[0].value
+
+
+def choices(wrong: str, known: Iterable[str]) -> str:
+    names = sorted(known)
+    close = get_close_matches(wrong, names, n=1, cutoff=0.75)
+    return f"(did you mean {close[0]!r}?)" if close else f"(known: {', '.join(names) or 'none'})"
+
+
+@cache
+def registry() -> Registry:
+    """Every installed plugin. One that fails to load is recorded, and spoils nothing else."""
+    installed = Registry()
+    for entry_point in entry_points(group=hookspecs.PROJECT):
+        origin = Origin(entry_point.name, entry_point)
+        try:
+            installed.add(entry_point.load(), origin)
+        except (Exception, SystemExit) as error:
+            installed.broken.append((origin, f"{type(error).__name__}: {error}"))
+    return installed
+
+
+def register(plugin: object) -> None:
+    """Use a module, or any object with hooks, in this process without installing it."""
+    registry().add(plugin, Origin(getattr(plugin, "__name__", type(plugin).__name__)))

@@ -1,0 +1,130 @@
+"""A chain as written: which stages, with which options."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tagtide.chain.options import build_stage, describe_stage, nested_stages
+from tagtide.chain.recipe import Recipe
+from tagtide.chain.registry import choices, registry
+from tagtide.chain.stages import Classifier, Reader, Selector, Stage, Tokenizer, Weighter
+from tagtide.errors import ChainError, PluginError
+
+KINDS: dict[str, type[Stage]] = {
+    base.kind: base for base in (Reader, Tokenizer, Selector, Weighter, Classifier, Recipe)
+}
+# What a chain gets for a stage that it does not name.
+_USUAL = {"reader": "news", "tokenizer": "jieba"}
+_NO_STAGE = "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain:
+    name: str
+    description: str = ""
+    reader: Reader
+    tokenizer: Tokenizer
+    selector: Selector | None = None
+    weighter: Weighter | None = None
+    classifier: Classifier
+    recipe: Recipe | None = None
+
+    def __post_init__(self) -> None:
+        for kind, outer in self.stages().items():
+            for stage in nested_stages(outer):
+                try:
+                    stage.check(self)
+                except ValueError as error:
+                    raise ChainError(f"{kind} ({registry().name_of(stage)}): {error}") from None
+
+    def stages(self) -> dict[str, Stage]:
+        return {kind: stage for kind in KINDS if (stage := getattr(self, kind))}
+
+    def to_table(self) -> dict[str, Any]:
+        stages = {kind: describe_stage(stage) for kind, stage in self.stages().items()}
+        return {"name": self.name, "description": self.description, **stages}
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any], folder: Path | None = None) -> "Chain":
+        for key in table.keys() - {"name", "description", *KINDS}:
+            raise ChainError(f"{key} is not a part of a chain {choices(key, KINDS)}")
+        if table.get("classifier", _NO_STAGE) == _NO_STAGE:
+            raise ChainError('it has no classifier; add a [classifier] table with name = "..."')
+        stages: dict[str, Any] = {
+            kind: build_stage(KINDS[kind], given, kind, folder)
+            for kind, given in {**_USUAL, **table}.items()
+            if kind in KINDS and (given != _NO_STAGE or kind in _USUAL)
+        }
+        name, description = table.get("name", "custom"), table.get("description", "")
+        return cls(name=str(name), description=str(description), **stages)
+
+
+def chain_file(source: str | PathLike[str]) -> Path:
+    """The TOML of an installed chain, or the user's own."""
+    if isinstance(source, str) and "/" not in source and not source.lower().endswith(".toml"):
+        return registry().chain(source)
+    return Path(source)
+
+
+def load_chain(
+    source: "str | PathLike[str] | Chain", overrides: Mapping[str, object] | None = None
+) -> Chain:
+    """Build and check a chain. `overrides` maps paths such as `classifier.c` to values."""
+    if isinstance(source, Chain):
+        table, folder, title = source.to_table(), None, source.name
+    else:
+        path = chain_file(source)
+        table, folder, title = {"name": path.stem, **_read(path)}, path.absolute().parent, source
+    try:
+        for where, value in (overrides or {}).items():
+            _override(table, where, value)
+        return Chain.from_table(table, folder)
+    except (ChainError, PluginError) as error:
+        raise type(error)(f"chain {title}: {error}") from None
+
+
+def parse_overrides(settings: Iterable[str]) -> dict[str, object]:
+    """`stage.option=value` strings. A value is TOML, or else a bare string."""
+    overrides: dict[str, object] = {}
+    for setting in settings:
+        where, equals, value = setting.partition("=")
+        if not equals:
+            raise ChainError(f"{setting!r} is not of the form stage.option=value")
+        try:
+            overrides[where.strip()] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            overrides[where.strip()] = value.strip()
+    return overrides
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise ChainError(f"cannot read the chain {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ChainError(f"the chain {path} is not valid UTF-8 TOML: {error}") from None
+
+
+def _override(table: Any, where: str, value: object) -> None:
+    *parents, last = [int(key) if key.isdecimal() else key for key in where.split(".")]
+    # A file named on the command line is found from there, not from the chain's folder.
+    if isinstance(value, PathLike) or (isinstance(value, str) and _is_file_name(value)):
+        value = str(Path(value).absolute())
+    try:
+        for key in parents:
+            if isinstance(table, dict) and key not in table:
+                table[key] = _USUAL.get(str(key), {})
+            if isinstance(table[key], str):
+                table[key] = {"name": table[key]}
+            table = table[key]
+        table[last] = value
+    except (LookupError, TypeError):
+        raise ChainError(f"it has no {where} to set") from None
+
+
+def _is_file_name(value: str) -> bool:
+    return ("." in value or "/" in value) and len(value) < 256 and Path(value).exists()

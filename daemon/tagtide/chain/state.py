@@ -1,0 +1,56 @@
+"""What a stage has learned: arrays, sparse matrices and JSON, nested freely. Never pickle."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tagtide.chain.arrays import Array, Matrix
+
+State: TypeAlias = dict[str, Any]
+
+
+def flatten(value: Any, arrays: dict[str, Array]) -> Any:
+    """`value` as JSON, with its arrays moved into `arrays`."""
+    if isinstance(value, Matrix):
+        parts = [value.data, value.indices, value.indptr, value.shape]
+        return {"$matrix": flatten(parts, arrays)}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        name = str(len(arrays))
+        arrays[name] = np.asarray(value, order="C")
+        return {"$array": name}
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {"$table": {key: flatten(item, arrays) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        return [flatten(item, arrays) for item in value]
+    if isinstance(value, np.number | np.bool):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise TypeError(
+        f"its state holds a {type(value).__name__} that cannot be saved; use numeric arrays, "
+        "csr_array, numbers, strings, lists, and dicts with string keys"
+    )
+
+
+def unflatten(value: Any, arrays: Mapping[str, Array]) -> Any:
+    if isinstance(value, list):
+        return [unflatten(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$array" in value:
+        return arrays[value["$array"]]
+    if "$matrix" in value:
+        *parts, shape = unflatten(value["$matrix"], arrays)
+        matrix = Matrix(tuple(parts), shape=tuple(shape))
+        matrix.check_format()  # kernels trust the indices
+        return matrix
+    return {key: unflatten(item, arrays) for key, item in value["$table"].items()}
+
+
+def as_saved(state: State) -> State:
+    """`state` as a model file would give it back, so that fresh and loaded models are alike."""
+    arrays: dict[str, Array] = {}
+    saved: State = unflatten(json.loads(json.dumps(flatten(state, arrays))), arrays)
+    return saved

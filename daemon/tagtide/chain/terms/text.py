@@ -1,0 +1,94 @@
+"""Many strings as one array of code points, and the terms in it as spans."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tagtide.chain.arrays import Array, offsets_of
+from tagtide.chain.compiled import kernel
+from tagtide.chain.terms.debris import without_debris
+from tagtide.chain.terms.folding import (
+    DROPPED,
+    EXPANDED,
+    LONGEST_EXPANSION,
+    SPACE,
+    folding_tables,
+)
+
+
+class Text(NamedTuple):
+    """String `i` is `codes[offsets[i]:offsets[i + 1]]`."""
+
+    codes: Array  # uint32
+    offsets: Array  # int64
+
+    @classmethod
+    def of(cls, strings: Sequence[str], normalize: bool = False) -> "Text":
+        if normalize:
+            strings = without_debris(strings)
+        codes = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.uint32)
+        offsets = offsets_of(map(len, strings))
+        if normalize:
+            return cls(_fold(codes, offsets, *folding_tables()), offsets)
+        return cls(codes.copy(), offsets)
+
+    def strings(self) -> list[str]:
+        whole = decode(self.codes)
+        return [whole[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+
+class Spans(NamedTuple):
+    """Term `t` is `codes[starts[t]:ends[t]]`. String `i` has terms `offsets[i]:offsets[i + 1]`."""
+
+    codes: Array  # uint32
+    starts: Array  # uint32
+    ends: Array  # uint32
+    offsets: Array  # int64
+
+    @classmethod
+    def of(cls, term_lists: Sequence[Sequence[str]]) -> "Spans":
+        terms = Text.of(list(chain.from_iterable(term_lists)))
+        bounds = terms.offsets.astype(np.uint32)
+        return cls(terms.codes, bounds[:-1], bounds[1:], offsets_of(map(len, term_lists)))
+
+    def strings(self) -> list[list[str]]:
+        whole = decode(self.codes)
+        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        terms = [whole[start:end] for start, end in bounds]
+        return [terms[first:last] for first, last in pairwise(self.offsets.tolist())]
+
+
+def decode(codes: Array) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def normalize(strings: Sequence[str]) -> list[str]:
+    """Each string without debris, folded, and with single spaces between its parts."""
+    return Text.of(strings, normalize=True).strings()
+
+
+@kernel
+def _fold(codes: Array, offsets: Array, folded: Array, expansions: Array) -> Array:
+    """The folded codes. `offsets` is rewritten to match them."""
+    out = np.empty(len(codes) * LONGEST_EXPANSION, np.uint32)
+    size = start = 0
+    for string in range(1, len(offsets)):
+        first, end = size, offsets[string]
+        for original in codes[start:end]:
+            code = folded[original]
+            if SPACE < code < EXPANDED:
+                out[np.uintp(size)] = code
+                size += 1
+            elif code >= EXPANDED:
+                for part in expansions[code - EXPANDED]:
+                    out[size] = part
+                    size += part != DROPPED
+            elif code == SPACE and size > first and out[size - 1] != SPACE:
+                out[size] = SPACE
+                size += 1
+        if size > first and out[size - 1] == SPACE:
+            size -= 1
+        start, offsets[string] = end, size
+    return out[:size]

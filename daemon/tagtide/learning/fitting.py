@@ -1,0 +1,68 @@
+"""Fits a chain's selector, weighter and classifier to counted examples."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.batches import Batch, Examples, keep_columns
+from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights
+from tagtide.chain.model import Model
+from tagtide.chain.predictions import Calibration
+from tagtide.chain.spec import Chain
+from tagtide.chain.stages import Selector
+from tagtide.chain.state import State, as_saved
+from tagtide.chain.terms.vocabulary import Vocabulary
+
+
+@dataclass
+class Fit:
+    """A model but for its reader, tokenizer and calibration."""
+
+    chain: Chain
+    labels: list[str]
+    columns: Array  # of the counts that it was fitted to
+    vocabulary: Vocabulary
+    scorer: Scorer
+    notes: list[str]
+
+    def score(self, counts: Batch) -> Array:
+        """Scores for raw counts over the vocabulary that the examples had."""
+        weights = self.scorer.weigh(keep_columns(counts.matrix, self.columns))
+        return self.scorer.score(Batch(weights, counts.texts))
+
+    def model(self, finder: TermFinder, calibration: Calibration) -> Model:
+        return Model(
+            self.chain, self.labels, finder, self.vocabulary, self.scorer, calibration, self.notes
+        )
+
+
+def fit(chain: Chain, counted: Examples) -> Fit:
+    # Commonest first: the terms that serving looks up most then share cache lines.
+    frequency = counted.document_frequency
+    columns = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
+    examples = replace(counted, notes=list(counted.notes)).keep_terms(columns)
+    if chain.selector:
+        chosen = _select(chain.selector, examples)
+        if len(chosen) < len(columns):
+            columns, examples = columns[chosen], examples.keep_terms(chosen)
+    states: State = {}
+    if chain.weighter:
+        with Blame(chain.weighter):
+            states["weighter"] = as_saved(chain.weighter.fit(examples))
+            weights = chain.weighter.loaded(states["weighter"]).weigh_examples(examples)
+            examples = replace(examples, matrix=checked_weights(weights, examples.matrix))
+    with Blame(chain.classifier):
+        states["classifier"] = as_saved(chain.classifier.fit(examples))
+    scorer = Scorer(chain, states, len(examples.labels))
+    return Fit(chain, list(examples.labels), columns, examples.vocabulary, scorer, examples.notes)
+
+
+def _select(selector: Selector, examples: Examples) -> Array:
+    with Blame(selector):
+        kept = np.zeros(len(examples.vocabulary), np.bool)
+        if len(chosen := np.asarray(selector.select(examples))):
+            kept[chosen] = True
+        if not kept.any():
+            raise ValueError("it kept no term; loosen its options or add documents")
+        return np.flatnonzero(kept)

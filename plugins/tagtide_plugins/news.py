@@ -1,0 +1,35 @@
+"""The usual reader: a title and a body, taken from the page when there is one."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from tagtide.plugin import Document, Passages, Reader, Stage, hookimpl
+from tagtide_plugins.pages import title_and_main_text
+
+
+class News(Reader):
+    """The title and the text, or a page's title and main text."""
+
+    title_weight: Annotated[float, Meta(gt=0, le=1000)] = 2.0
+
+    def read(self, documents: Sequence[Document]) -> Passages:
+        texts: list[str] = []
+        for document in documents:
+            texts += _with_page(document) if document.html else (document.title, document.text)
+        weights = np.ones(len(texts), np.float32)
+        # A title with no body is the whole document, and counts as its text would.
+        weights[::2] = [self.title_weight if body else 1.0 for body in texts[1::2]]
+        return Passages(texts, weights, np.arange(0, len(texts) + 1, 2))
+
+
+def _with_page(document: Document) -> tuple[str, str]:
+    title, body = title_and_main_text(document.html)
+    return document.title or title, f"{document.text}\n{body}".strip()
+
+
+@hookimpl
+def register_stages() -> dict[str, type[Stage]]:
+    return {"news": News}
