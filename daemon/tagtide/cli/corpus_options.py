@@ -1,0 +1,77 @@
+"""The flags that every command which reads a corpus takes, and its account of what was read."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tagtide.cli.terminal import say
+
+if TYPE_CHECKING:
+    from tagtide.corpus import ReadOptions, Summary
+
+CORPUS_HELP = (
+    "JSON Lines, JSON, CSV, TSV, xlsx, fastText lines, or a folder with a sub-folder for each "
+    "label; plain, .gz or .xz; - for standard input."
+)
+
+_FLAGS = {
+    "text-field": ("NAME", "The column that holds the text."),
+    "title-field": ("NAME", "The column that holds the title."),
+    "html-field": ("NAME", "The column that holds a web page."),
+    "label-field": ("NAME", "The column that holds the label."),
+    "id-field": ("NAME", "The column that holds the id."),
+    "columns": ("NAMES", "The columns of a file with no header, such as label,text."),
+    "encoding": ("NAME", "The file's encoding, such as gb18030.  [default: detected]"),
+    "format": (
+        "NAME",
+        "jsonl, json, csv, tsv, xlsx, fasttext, lines or html.  [default: detected]",
+    ),
+    "sheet": ("NAME", "The sheet of a workbook that has several."),
+}
+
+
+def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command` the corpus flags, gathered into its parameter `reading`."""
+
+    @functools.wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        flags = {flag: arguments.pop(_parameter(flag).name) for flag in _FLAGS}
+        command(**arguments, reading=_read_options(flags))
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    parameters = [*own, *map(_parameter, _FLAGS)]
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_flags
+
+
+def _parameter(flag: str) -> inspect.Parameter:
+    metavar, help_text = _FLAGS[flag]
+    option = typer.Option(f"--{flag}", metavar=metavar, help=help_text)
+    return inspect.Parameter(
+        f"corpus_{flag.replace('-', '_')}",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[str | None, option],
+    )
+
+
+def _read_options(flags: dict[str, str | None]) -> "ReadOptions":
+    from tagtide.corpus import ReadOptions
+
+    fields = {
+        flag.removesuffix("-field"): column
+        for flag, column in flags.items()
+        if flag.endswith("-field") and column
+    }
+    columns = flags["columns"].replace("，", ",").split(",") if flags["columns"] else []
+    return ReadOptions(flags["format"], flags["encoding"], fields, tuple(columns), flags["sheet"])
+
+
+def print_summary(summary: "Summary") -> None:
+    """Say what was read, what was skipped and why."""
+    for line in summary.lines():
+        say(line)

@@ -1,0 +1,86 @@
+"""Bytes to text."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from tagtide.corpus.batch import Batch
+from tagtide.corpus.summary import Summary
+
+BOM = "\ufeff"
+DAMAGE = "\ufffd"
+_SAMPLE_BYTES = 4096
+# Files that go by these names hold Windows' additions to them as well.
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
+
+
+def _codec(data: bytes, encoding: str | None) -> str:
+    from resiliparse.parse.encoding import detect_encoding
+
+    # The detector grows surer with each character that it sees: a headline alone is too few.
+    sample = data * 8 if len(data) < _SAMPLE_BYTES else data
+    name = codecs.lookup(encoding or detect_encoding(sample, max_len=0) or "utf-8").name
+    return _SUPERSETS.get(name, name)
+
+
+def decode_page(data: bytes) -> str:
+    """A web page as text. Its own word on its charset is too often wrong to be asked."""
+    return Decoder("", None, Summary()).decode([data])
+
+
+@dataclass
+class Decoder:
+    """Decodes one file, and counts its damage."""
+
+    name: str
+    encoding: str | None
+    summary: Summary
+    damaged: bool = False
+
+    def decode(self, blocks: Iterable[bytes]) -> str:
+        return "".join(self.chunks([b"".join(blocks)]))
+
+    def chunks(self, blocks: Iterable[bytes]) -> Iterator[str]:
+        decoder = None
+        for block in blocks:
+            if decoder is None and self.encoding is None and block.isascii():
+                yield block.decode()  # nothing to judge by yet
+                continue
+            if decoder is None:
+                self.encoding = _codec(_telling_part(block), self.encoding)
+                self.summary.encodings.add(self.encoding)
+                decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+            yield self._checked(decoder.decode(block), block)
+        if decoder:
+            yield self._checked(decoder.decode(b"", final=True), b"")
+
+    def _checked(self, text: str, block: bytes) -> str:
+        # A replacement character that the file itself spells out is not damage.
+        if DAMAGE in text and (count := text.count(DAMAGE) - block.count(DAMAGE.encode())) > 0:
+            self.damaged = True
+            self.summary.damaged_characters += count
+            self.summary.damaged_files.add(self.name)
+        # Files that were joined end to end have one in the middle too.
+        return text.replace(BOM, "")
+
+
+def _telling_part(block: bytes) -> bytes:
+    """`block` less its ASCII lines, which read alike in every encoding and only take time."""
+    return b"\n".join(line for line in block.split(b"\n") if not line.isascii())
+
+
+def flag_garbled(batch: Batch, decoder: Decoder) -> Batch:
+    """Make problems of the rows that `decoder` turned to nonsense."""
+    for row, document in enumerate(batch.documents if decoder.damaged else ()):
+        if DAMAGE in document.label or _is_garbled(document.title + document.text + document.html):
+            reason = f"not valid {decoder.encoding}; name the file's encoding with --encoding"
+            batch.problems[row] = reason
+    return batch
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether `text` was decoded wrongly, rather than having lost a few bytes."""
+    damage = text.count(DAMAGE)
+    if damage < 3 or damage * 100 < len(text):
+        return False
+    return damage * 2 > len(text) - len(text.encode("ascii", "ignore"))

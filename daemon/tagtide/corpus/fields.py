@@ -1,0 +1,84 @@
+"""Which column holds which field of a document, and any cell as text."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import msgspec
+
+from tagtide.corpus.labels import label_key
+from tagtide.corpus.options import FIELDS, ReadOptions
+from tagtide.errors import CorpusError
+
+CONTENT = frozenset({"text", "title", "html"})
+
+# Where a file has several of a field's names, the first one here wins.
+_NAMES = {
+    "text": "text 正文 content 内容 內容 內文 文本 body article 新闻正文 新聞正文 新闻内容 新聞內容 "
+    "文章内容 正文内容 文本内容 articletext sentence description shortdescription summary 摘要",
+    "title": "title 标题 標題 headline 新闻标题 新聞標題 文章标题 题目",
+    "html": "html",
+    "id": "id 编号 編號 序号 序號 docid newsid articleid",
+    "label": "label 类别 類別 分类 分類 category 标签 標籤 labels labelname class classindex topic "
+    "新闻类别 新聞類別 新闻分类 新聞分類 栏目 欄目 频道 頻道 categories tag",
+}
+# "Text *", "# id", "标题（必填）" and "Article_Text" are the names above, dressed up.
+_DRESSING = re.compile(r"\(.{0,30}\)\W*$|[\W_]")
+_LONGEST_NAME = 200
+
+
+@lru_cache(maxsize=4096)
+def _plain(column: str) -> str:
+    return _DRESSING.sub("", label_key(column))
+
+
+def find_columns(columns: Iterable[str], options: ReadOptions) -> dict[str, list[str]]:
+    """For each field that is there, the columns that could hold it, best first."""
+    columns = [column for column in columns if len(column) <= _LONGEST_NAME]
+    named = {label_key(column) for column in options.fields.values()}
+    free: dict[str, list[str]] = {}
+    for column in columns:
+        if not named or label_key(column) not in named:
+            free.setdefault(_plain(column), []).append(column)
+    found = {}
+    for field in FIELDS:
+        if wanted := options.fields.get(field):
+            matches = [column for column in columns if label_key(column) == label_key(wanted)]
+        else:
+            matches = [column for name in _NAMES[field].split() for column in free.get(name, ())]
+        if matches:
+            found[field] = sorted(matches, key=lambda column: column != (wanted or field))
+    return found
+
+
+def require_columns(name: str, columns: list[str], options: ReadOptions) -> None:
+    found = find_columns(columns, options)
+    for field, wanted in options.fields.items():
+        if field not in found:
+            raise CorpusError(
+                f"{name} has no column {wanted!r} for --{field}-field (found: {listed(columns)})"
+            )
+    if CONTENT.isdisjoint(found):
+        raise CorpusError(
+            f"{name} has no text, title or html column (found: {listed(columns)}); "
+            "name one with --text-field"
+        )
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    shown = [" ".join(name[:200].split()) for name in names]
+    shown = [name if len(name) <= 30 else name[:29] + "…" for name in shown if name]
+    return ", ".join(shown[:most]) + ", …" * (len(shown) > most) or "nothing"
+
+
+def as_text(value: object) -> str:
+    """A cell or a JSON value as its owner sees it: 7.0 is 7, and nothing is empty."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool | list | dict):
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)

@@ -1,0 +1,40 @@
+"""A document on each line: bare, or with fastText's `__label__` words."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tagtide.corpus.batch import SEVERAL_LABELS, Batch, documents_of
+from tagtide.corpus.streams import split_lines
+from tagtide.corpus.summary import Summary
+
+LABEL_MARK = "__label__"
+_LABEL = re.compile(rf"{LABEL_MARK}(\S*)")
+
+
+def read_lines(
+    blocks: Iterable[str], name: str, labelled: bool, summary: Summary
+) -> Iterator[Batch]:
+    """A blank line between bare texts is a document too, so that answers line up with lines."""
+    start = 1
+    for block in blocks:
+        lines = list(map(str.strip, split_lines(block)))
+        numbers = range(start, start + len(lines))
+        start += len(lines)
+        problems: dict[int, str] = {}
+        if labelled:
+            kept = [number for number, line in zip(numbers, lines, strict=True) if line]
+            fields = _split_labels(list(filter(None, lines)), summary)
+        else:
+            kept, fields = list(numbers), {"text": lines}
+        yield Batch(documents_of(fields, problems), list(fields), (), problems, name, "line", kept)
+
+
+def _split_labels(lines: list[str], summary: Summary) -> dict[str, list[str]]:
+    labels, texts = [], []
+    for line in lines:
+        parts = _LABEL.split(line)  # text, label, text, ...
+        if len(parts) > 3:
+            summary.note(SEVERAL_LABELS)
+        labels.append(parts[1] if len(parts) > 1 else "")
+        texts.append("".join(parts[::2]).strip())
+    return {"label": labels, "text": texts}

@@ -1,0 +1,158 @@
+"""Any corpus as documents."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+from msgspec.structs import replace
+
+from tagtide.chain.document import Document
+from tagtide.corpus.batch import Batch
+from tagtide.corpus.fields import find_columns, listed
+from tagtide.corpus.formats.records import read_items
+from tagtide.corpus.labels import spellings
+from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.streams import name_of
+from tagtide.corpus.summary import Summary
+from tagtide.errors import CorpusError
+from tagtide.progress import track
+
+Location: TypeAlias = str | os.PathLike[str]
+#: A path, `-`, several of those, or the documents themselves.
+Source: TypeAlias = (
+    Location | Iterable[Location | Document | Mapping[str, Any] | tuple[str, object]]
+)
+
+_CORPUS_ENDINGS = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", ".gz", ".xz", ".bz2")
+# Past this share of unreadable rows, the fault lies with the file and not with a few rows.
+_MOST_UNREADABLE = 0.25
+
+
+def read_batches(
+    source: Source,
+    options: ReadOptions | None = None,
+    summary: Summary | None = None,
+    live: bool = True,
+) -> Iterator[Batch]:
+    """Every row, readable or not. When `live`, a pipe's rows come as soon as they arrive."""
+    from tagtide.corpus.detection import read_path
+
+    options, summary = options or ReadOptions(), summary or Summary()
+    paths, items = _paths_or_items(source)
+    for path in paths:
+        if str(path) != "-" and not os.path.lexists(path):
+            raise CorpusError(f"cannot read {path}: no such file or folder")
+    files = (read_path(path, options, summary, live) for path in paths)
+    batches = chain(chain.from_iterable(files), read_items(items, options, summary))
+    return (batch for batch in batches if batch.documents)
+
+
+def _paths_or_items(source: Source) -> tuple[list[Path], Iterator[object]]:
+    if isinstance(source, str | os.PathLike):
+        source = [_path(source)]
+    elif isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        raise CorpusError(f"a corpus is a path or a list of documents, not {type(source).__name__}")
+    elif hasattr(source, "to_dict") and hasattr(source, "columns"):
+        source = source.to_dict("records")  # a data frame would iterate over its column names
+    items: Iterator[Any] = iter(source)
+    for first in items:
+        if _is_path(first):
+            return [_path(path) for path in chain([first], items)], iter(())
+        return [], chain([first], items)
+    return [], items
+
+
+def _path(location: Location) -> Path:
+    if not os.fspath(location):
+        raise CorpusError("the corpus's path is empty")
+    return Path(location)
+
+
+def _is_path(item: object) -> bool:
+    """Among strings, a path is one that exists, or is named like a corpus. The rest are texts."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    named = item.endswith(_CORPUS_ENDINGS) and len(item.split()) == 1
+    return item == "-" or named or os.path.lexists(item)
+
+
+def read_corpus(
+    source: Source, options: ReadOptions | None = None, summary: Summary | None = None
+) -> Iterator[Document]:
+    """Stream every readable row, labelled or not. The others are counted in `summary`."""
+    tally = summary or Summary()
+    for batch in read_batches(source, options, tally):
+        documents = batch.documents
+        if batch.problems:
+            for row, problem in sorted(batch.problems.items()):
+                tally.skip(problem, batch.place(row))
+            documents = [each for row, each in enumerate(documents) if row not in batch.problems]
+        tally.documents += len(documents)
+        yield from documents
+    if tally.skipped and not tally.documents:
+        raise CorpusError(f"no document could be read. {'. '.join(tally.skips())}")
+    _warn_unless_watched(tally, summary)
+
+
+def read_labelled(
+    source: Source, options: ReadOptions | None = None, summary: Summary | None = None
+) -> list[Document]:
+    """The rows that have a text and a label, with one spelling for each label."""
+    options, tally = options or ReadOptions(), summary or Summary()
+    documents: list[Document] = []
+    unreadable = 0
+    unlabelled: dict[str, Batch | None] = {}
+    for batch in track(read_batches(source, options, tally, live=False), "Reading"):
+        documents += _usable(batch, tally)
+        unreadable += len(batch.problems) * bool(batch.numbers)
+        if batch.numbers and len(batch.problems) < len(batch.documents):
+            has_labels = "label" in find_columns(batch.columns, options)
+            unlabelled[batch.name] = None if has_labels else unlabelled.get(batch.name, batch)
+    for without in filter(None, unlabelled.values()):
+        raise CorpusError(
+            f"{without.name} has no label column (found: {listed(without.columns)}); name one with "
+            "--label-field or, if there is no header, name them all, as in --columns label,text"
+        )
+    if not documents or unreadable > _MOST_UNREADABLE * (unreadable + len(documents)):
+        fault = "too much of the corpus is unreadable" if documents else _nothing_in(source)
+        raise CorpusError(". ".join([fault, *tally.skips()]))
+    tally.documents += len(documents)
+    _warn_unless_watched(tally, summary)
+    return _with_one_spelling(documents, tally)
+
+
+def _usable(batch: Batch, summary: Summary) -> Iterator[Document]:
+    labels = spellings(document.label for document in batch.documents)
+    for row, document in enumerate(batch.documents):
+        if row in batch.problems:
+            summary.skip(batch.problems[row], batch.place(row))
+        elif not (document.text.strip() or document.title.strip() or document.html.strip()):
+            summary.skip("no text", batch.place(row))
+        elif not labels[document.label]:
+            summary.skip("no label", batch.place(row))
+        else:
+            yield document
+
+
+def _nothing_in(source: Source) -> str:
+    named = isinstance(source, list | tuple) and all(isinstance(p, os.PathLike) for p in source)
+    paths = source if named else [source] if isinstance(source, str | os.PathLike) else []
+    names = ", ".join(name_of(Path(str(path))) for path in cast(list[Location], paths))
+    return f"found no document with both a text and a label in {names or 'the corpus'}"
+
+
+def _with_one_spelling(documents: list[Document], summary: Summary) -> list[Document]:
+    spelling = spellings(document.label for document in documents)
+    changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]
+    if not changed:
+        return documents
+    summary.note(f"Read the labels {', '.join(changed[:8])}{', …' * (len(changed) > 8)}")
+    return [replace(document, label=spelling[document.label]) for document in documents]
+
+
+def _warn_unless_watched(tally: Summary, given: Summary | None) -> None:
+    if given is None and tally.skipped:
+        warnings.warn(". ".join(tally.skips()), stacklevel=3)
