@@ -1,0 +1,39 @@
+"""Has a recipe guess labels for a pool, so that a chain can learn from it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.batches import Batch, Examples
+from tagtide.chain.fitted import Blame
+from tagtide.chain.recipe import Lesson, Recipe
+from tagtide.chain.spec import Chain
+from tagtide.learning.fitting import fit
+
+_ROUNDING = 1e-3
+
+
+def guess(chain: Chain, recipe: Recipe, labelled: Examples, pool: Batch) -> tuple[Lesson, Array]:
+    """The lesson that `recipe` was given, and its guesses: pool × labels."""
+
+    def student(examples: Examples) -> Callable[[Batch], Array]:
+        return fit(chain, examples).score
+
+    lesson = Lesson(replace(labelled, notes=list(labelled.notes)), pool, student)
+    with Blame(recipe):
+        guesses = np.asarray(recipe.teach(lesson), np.float32)
+        if guesses.shape != (expected := (len(pool), len(labelled.labels))):
+            raise ValueError(f"it gave guesses of shape {guesses.shape}, not {expected}")
+        if not ((guesses >= 0).all() and (guesses.sum(axis=1) <= 1 + _ROUNDING).all()):
+            raise ValueError("a document's guesses must be 0 or more, and sum to at most 1")
+    return lesson, guesses
+
+
+def taught(chain: Chain, recipe: Recipe | None, labelled: Examples, pool: Batch) -> Examples:
+    """The human-labelled examples, then those that `recipe` guessed."""
+    if recipe is None or len(pool) == 0:
+        return labelled
+    lesson, guesses = guess(chain, recipe, labelled, pool)
+    return lesson.with_guesses(guesses)

@@ -1,0 +1,64 @@
+"""Brings a model up to date from the changed labels alone, where its classifier can."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.batches import Examples
+from tagtide.chain.document import Document
+from tagtide.chain.fitted import Blame, Scorer
+from tagtide.chain.model import Model
+from tagtide.chain.spec import Chain
+from tagtide.chain.stages import UpdatableClassifier
+from tagtide.chain.state import as_saved
+from tagtide.learning.counting import count_documents
+
+
+@dataclass(frozen=True)
+class Changes:
+    """A model of human labels alone, and what has happened to those labels since.
+
+    A corrected document is in `withdrawn` with its old label and in `added` with its new one.
+    """
+
+    counts: Model
+    added: Sequence[Document] = ()
+    withdrawn: Sequence[Document] = ()
+
+
+def can_update(chain: Chain) -> bool:
+    """A selector or a weighter depends on every example, so either one rules it out."""
+    updatable = isinstance(chain.classifier, UpdatableClassifier)
+    return updatable and chain.selector is None and chain.weighter is None
+
+
+def apply_changes(changes: Changes) -> Model:
+    """What training from scratch would give, but for the order of terms and labels."""
+    documents = [*changes.added, *changes.withdrawn]
+    labels = sorted({document.label for document in documents})
+    numbers = {label: number for number, label in enumerate(labels)}
+    targets = np.zeros((len(documents), len(labels)), np.float32)
+    targets[np.arange(len(documents)), [numbers[document.label] for document in documents]] = 1
+    targets[len(changes.added) :] *= -1
+    return extended(changes.counts, documents, targets, labels)
+
+
+def extended(
+    model: Model, documents: Sequence[Document], targets: Array, labels: Sequence[str]
+) -> Model:
+    """`model` with more examples. `targets` is `documents` × `labels`."""
+    if not documents:
+        return replace(model)
+    merged = list(dict.fromkeys([*model.labels, *labels]))
+    widened = np.zeros((len(documents), len(merged)), np.float32)
+    widened[:, [merged.index(label) for label in labels]] = targets
+    batch, vocabulary = count_documents(model.finder, documents, model.vocabulary)
+    examples = Examples(batch.matrix, batch.texts, widened, merged, vocabulary)
+    classifier = cast(UpdatableClassifier, model.chain.classifier)
+    with Blame(classifier):
+        state = as_saved(classifier.update(model.scorer.states["classifier"], examples))
+    scorer = Scorer(model.chain, {"classifier": state}, len(merged))
+    return replace(model, labels=merged, vocabulary=vocabulary, scorer=scorer)
