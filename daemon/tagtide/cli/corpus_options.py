@@ -3,11 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tagtide.cli.terminal import say
+from tagtide.errors import ConfigError
 
 if TYPE_CHECKING:
     from tagtide.corpus import ReadOptions, Summary
@@ -75,3 +77,13 @@ def print_summary(summary: "Summary") -> None:
     """Say what was read, what was skipped and why."""
     for line in summary.lines():
         say(line)
+
+
+def check_output(output: Path, *inputs: str | Path) -> None:
+    """Refuse, before the long work, an output that cannot be written or would destroy an input."""
+    from tagtide.corpus.writing import check_writable
+
+    check_writable(output)
+    for each in map(Path, inputs):
+        if output.is_file() and each.exists() and output.samefile(each):
+            raise ConfigError(f"{output} is also an input, and would be lost; choose another name")

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from tagtide.chain.document import MAX_DOCUMENT_BYTES
 from tagtide.corpus.batch import Batch
 from tagtide.corpus.formats.tables import Header, Row, Table, find_header, guess_header
+from tagtide.corpus.formulas import GUARDED, unguard
 from tagtide.corpus.options import ReadOptions
 from tagtide.corpus.streams import DOCUMENT_LIMIT, split_lines
 from tagtide.corpus.summary import Summary
@@ -66,7 +67,10 @@ def _rows(
         held += split_lines(block)
         if waiting and sum(map(len, held)) <= MAX_DOCUMENT_BYTES:
             continue
+        guarded = GUARDED.search("".join(held))
         rows, held = _parse(held, delimiter, final=not block)
+        if guarded:
+            rows = [list(map(unguard, row)) for row in rows]
         yield rows, range(start, start + len(rows))
         start += len(rows)
         if sum(map(len, held)) > MAX_DOCUMENT_BYTES:

@@ -1,6 +1,5 @@
 """Documents from rows of cells: finding the header, and reading the rows under it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -16,8 +15,6 @@ Row = list[str]
 #: How far down a header is looked for, under titles and notes.
 HEADER_ROWS = 30
 _LONGEST_LABEL = 40
-# The apostrophe that keeps a spreadsheet from running a cell is no part of an id or a label.
-_GUARDED = re.compile(r"'(?='*\s*[=+\-@＝＋－＠])")
 
 
 @dataclass(frozen=True)
@@ -107,9 +104,6 @@ class Table:
             ragged = f"more cells than the {len(self.columns)} columns; quote the text"
             problems = {at: ragged for at, row in enumerate(rows) if len(row) > len(self.columns)}
         fields = {field: list(map(itemgetter(at), rows)) for field, at in self.places.items()}
-        for field in fields.keys() & {"id", "label"}:
-            if "'" in "".join(fields[field]):
-                fields[field] = [cell[bool(_GUARDED.match(cell)) :] for cell in fields[field]]
         documents = documents_of(fields, problems)
         return Batch(documents, self.columns, rows, problems, self.name, unit, numbers)
 

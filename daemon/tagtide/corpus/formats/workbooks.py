@@ -51,10 +51,15 @@ def read_workbook(
         summary.note(f"Of {name}, the sheet {sheet.name!r} was read; --sheet changes that")
     table = Table(name, header, options, summary)
     rows = islice(_rows(sheet), header.start, None)
+    typed = islice(sheet.iter_rows(), header.start, None)
     start = header.start + 1
     while group := list(islice(rows, _BATCH_ROWS)):
         _rejoin(group, header.columns)
-        yield table.batch(group, range(start, start + len(group)), " ", "row")
+        batch = table.batch(group, range(start, start + len(group)), " ", "row")
+        # The user's own cells keep their numbers and dates.
+        cells = list(islice(typed, len(group)))
+        batch.rows = [cells[number - start] for number in batch.numbers]
+        yield batch
         start += len(group)
 
 

@@ -1,0 +1,121 @@
+"""`tagtide tag`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tagtide.cli.corpus_options import CORPUS_HELP, check_output, reads_corpus
+from tagtide.cli.options import ConfigOption
+from tagtide.cli.terminal import say
+from tagtide.errors import ConfigError, CorpusError
+
+if TYPE_CHECKING:
+    from tagtide.corpus import ReadOptions, Summary
+    from tagtide.corpus.batch import Batch
+
+commands = typer.Typer()
+
+_PIPE = Path("-")
+
+
+@commands.command()
+@reads_corpus
+def tag(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")],
+    texts: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Each is one document.")
+    ] = None,
+    inputs: Annotated[
+        list[Path] | None, typer.Option("--input", "-i", metavar="CORPUS", help=CORPUS_HELP)
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write .csv, .tsv or .xlsx with your own columns kept, or .jsonl.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object a line.")] = False,
+    top: Annotated[
+        int | None, typer.Option(metavar="K", help="Also give the K likeliest labels.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the terms that decided each label.")
+    ] = False,
+    min_score: Annotated[
+        float | None, typer.Option(metavar="P", help="Abstain below this probability.")
+    ] = None,
+    config: ConfigOption = None,
+    *,
+    reading: "ReadOptions",
+) -> None:
+    """Tag texts, a corpus, or standard input."""
+    import tagtide
+    from tagtide.cli import tag_output
+    from tagtide.corpus import Summary
+    from tagtide.learning.tagging import Tagger
+    from tagtide.service.settings import load_settings
+
+    settings = load_settings(config, top=top, min_score=min_score)
+    output = None if output == _PIPE else output
+    if output:
+        check_output(output, model_file, *(inputs or ()))
+    summary = Summary()
+    batches = _read(texts or [], inputs or [], reading, summary)
+    tagger = Tagger(tagtide.load(model_file), summary, settings.top, settings.min_score, explain)
+    tagged = ((batch, tagger.tag(batch)) for batch in batches)
+    if output:
+        say(f"Wrote {tag_output.write_file(output, tagged, tagger):,} rows to {output}")
+    else:
+        (tag_output.print_json_lines if as_json else tag_output.print_lines)(tagged)
+    _report(summary)
+
+
+def _read(
+    texts: list[str], inputs: list[Path], reading: "ReadOptions", summary: "Summary"
+) -> Iterable["Batch"]:
+    from itertools import chain
+
+    from tagtide.corpus import read_batches
+
+    if texts == [str(_PIPE)] or not (texts or inputs or sys.stdin.isatty()):
+        texts, inputs = [], [*inputs, _PIPE]
+    if not texts and not inputs:
+        raise ConfigError("there is nothing to tag; give a TEXT, or --input CORPUS")
+    return chain(_arguments(texts), read_batches(inputs, reading, summary))
+
+
+def _arguments(texts: list[str]) -> Iterator["Batch"]:
+    import os.path
+
+    from tagtide.chain.document import Document
+    from tagtide.corpus.batch import Batch
+
+    for number, text in enumerate(texts, 1):
+        if any("\udc80" <= character <= "\udcff" for character in text):
+            raise ConfigError(
+                f"TEXT number {number} is not valid {sys.getfilesystemencoding()}; "
+                "set the terminal's encoding, or use --input with --encoding"
+            )
+        if Path(text).suffix and os.path.lexists(text):
+            raise ConfigError(f"{text} is a file; to tag what is in it, use --input {text}")
+    if texts:
+        documents = [Document(text) for text in texts]
+        yield Batch(documents, ["text"], name="the command line")
+
+
+def _report(summary: "Summary") -> None:
+    """Every row has had its answer by now; a script must still learn that some were unreadable."""
+    skips = summary.skips()
+    for remark in summary.remarks()[len(skips) :]:
+        say(remark)
+    if not summary.documents:
+        say("Found no documents to tag")
+    if skips:
+        tagged = summary.documents - summary.skipped.total()
+        raise CorpusError(". ".join([f"tagged {tagged:,} of {summary.documents:,}", *skips]))

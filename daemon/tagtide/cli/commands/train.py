@@ -1,0 +1,104 @@
+"""`tagtide train`."""
+
+import time
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tagtide.cli.corpus_options import CORPUS_HELP, check_output, print_summary, reads_corpus
+from tagtide.cli.options import ConfigOption
+from tagtide.cli.terminal import one_line, print_json, printable, progress_bars, say
+from tagtide.errors import ConfigError
+
+if TYPE_CHECKING:
+    from tagtide.chain.document import Document
+    from tagtide.corpus import ReadOptions
+
+commands = typer.Typer()
+
+_LABELS_SHOWN = 20
+
+
+@commands.command()
+@reads_corpus
+def train(
+    corpus: Annotated[list[Path], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    chain: Annotated[
+        str | None,
+        typer.Option(metavar="NAME_OR_TOML", help="The chain to train. [default: default]"),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="STAGE.OPTION=VALUE", help="Change one option of the chain."),
+    ] = None,
+    unlabeled: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="CORPUS", help="More documents, for a chain that learns from them."),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**31 - 1, help="One seed gives one model.")
+    ] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    config: ConfigOption = None,
+    *,
+    reading: "ReadOptions",
+) -> None:
+    """Train a model on labelled news, and write it to one file."""
+    import tagtide
+    from tagtide.chain.spec import load_chain, parse_overrides
+    from tagtide.corpus import Summary, read_labelled
+    from tagtide.service.settings import load_settings
+
+    started = time.monotonic()
+    name = load_settings(config, chain=chain).chain or "default"
+    built = load_chain(name, parse_overrides(overrides or ()))
+    if output == Path("-"):
+        raise ConfigError("a model is not text for standard output; give -o a file name")
+    check_output(output, *corpus, *(unlabeled or ()))
+
+    summary = Summary()
+    with progress_bars():
+        documents = read_labelled(corpus, reading, summary)
+    print_summary(summary)
+    counts = Counter(document.label for document in documents)
+    say(_describe_labels(counts))
+    pool = _read_unlabeled(unlabeled, reading) if unlabeled else None
+    with progress_bars():
+        model = tagtide.train(documents, chain=built, unlabeled=pool, seed=seed)
+    model.save(output)
+    for note in model.notes:
+        say(note)
+
+    seconds = round(time.monotonic() - started, 1)
+    if as_json:
+        about = {"model": str(output), "version": model.version, "chain": built.name}
+        read = {"documents": len(documents), "labels": counts, "skipped": summary.skipped}
+        print_json({**about, **read, "notes": summary.notes + model.notes, "seconds": seconds})
+    else:
+        about_model = f"chain {built.name}, version {model.version}"
+        print(printable(f"Wrote {output} ({about_model}) in {seconds} s"))
+
+
+def _describe_labels(counts: Counter[str]) -> str:
+    shown = [f"{one_line(label, 30)} {count:,}" for label, count in counts.most_common()]
+    if len(shown) > _LABELS_SHOWN:
+        shown[_LABELS_SHOWN - 5 : -5] = ["…"]  # the rarest matter too: they are often typos
+    return f"Labels ({len(counts):,}): {', '.join(shown)}"
+
+
+def _read_unlabeled(paths: list[Path], reading: "ReadOptions") -> list["Document"]:
+    from dataclasses import replace
+
+    from tagtide.corpus import Summary, read_corpus
+
+    summary = Summary()
+    fields = {field: column for field, column in reading.fields.items() if field != "label"}
+    documents = list(read_corpus(paths, replace(reading, fields=fields), summary))
+    for line in summary.lines():
+        say(f"Unlabeled: {line[0].lower()}{line[1:]}")
+    return documents

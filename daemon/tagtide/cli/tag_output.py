@@ -1,0 +1,95 @@
+"""The results of `tagtide tag`: for people, for programs, and for spreadsheets."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from unicodedata import east_asian_width
+
+import msgspec
+
+from tagtide.chain.document import Document
+from tagtide.cli.terminal import one_line, progress_bars
+from tagtide.corpus.batch import Batch
+from tagtide.corpus.writing import is_table, json_text, write_rows
+from tagtide.learning.tagging import Result, Tagger
+from tagtide.progress import track
+
+Tagged = Iterable[tuple[Batch, list[Result]]]
+
+_EXCERPT = 28
+_HEADER = ("id", "label", "score", "text")
+
+
+def print_json_lines(tagged: Tagged) -> None:
+    for _, results in tagged:
+        sys.stdout.buffer.write(json_text(results).encode())
+        sys.stdout.buffer.flush()
+
+
+def print_lines(tagged: Tagged) -> None:
+    """Aligned under a header on a terminal; elsewhere a tab-separated line for each document."""
+    aligned = _Columns() if sys.stdout.isatty() else None
+    for batch, results in tagged:
+        rows = list(map(_cells, batch.documents, results))
+        print("\n".join(aligned.lines(rows) if aligned else map("\t".join, rows)), flush=True)
+
+
+def _cells(document: Document, result: Result) -> list[str]:
+    text = (document.title or document.text)[: 10 * _EXCERPT]
+    cells = [one_line(result.id), one_line(result.label), f"{result.score:.3f}"]
+    cells.append(one_line(text, _EXCERPT) if text or not document.html else "(a web page)")
+    remarks = {
+        "abstained": result.reason,
+        "top": _joined(result.top),
+        "terms": _joined(result.terms),
+    }
+    return cells + [one_line(f"{name}: {words}") for name, words in remarks.items() if words]
+
+
+def _joined(ranked: list[dict[str, str | float]] | None) -> str:
+    return ", ".join("{} {:.2f}".format(*each.values()) for each in ranked or ())
+
+
+class _Columns:
+    """Columns that widen as rows come, since a pipe's rows cannot wait for the last."""
+
+    def __init__(self) -> None:
+        self.widths: list[int] = []
+
+    def lines(self, rows: Sequence[Sequence[str]]) -> Iterator[str]:
+        if not self.widths:
+            rows, self.widths = [_HEADER, *rows], [0] * (len(_HEADER) - 1)
+        self.widths = [
+            max(width, *(_width(row[at]) for row in rows)) for at, width in enumerate(self.widths)
+        ]
+        for row in rows:
+            pairs = zip(row, self.widths, strict=False)
+            start = "".join(cell + " " * (width + 2 - _width(cell)) for cell, width in pairs)
+            text, *remarks = row[len(self.widths) :]
+            yield (start + text).rstrip()
+            yield from (" " * (self.widths[0] + 2) + remark for remark in remarks)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
+
+
+def write_file(path: Path, tagged: Tagged, tagger: Tagger) -> int:
+    """A table gets the user's own columns and then ours; JSON Lines gets the results alone."""
+    ours = ["predicted_label", "predicted_score", "abstain_reason"]
+    ours += ["top_labels"] * bool(tagger.top) + ["deciding_terms"] * tagger.explain
+    if is_table(path):
+        rows = (
+            {**batch.cells(row), **dict(zip(ours, _table_cells(result), strict=True))}
+            for batch, results in tagged
+            for row, result in enumerate(results)
+        )
+    else:
+        rows = (row for _, results in tagged for row in msgspec.to_builtins(results))
+    with progress_bars():
+        return write_rows(path, track(rows, "Tagging"), last=ours)
+
+
+def _table_cells(result: Result) -> list[object]:
+    ranked = [_joined(each) for each in (result.top, result.terms) if each is not None]
+    return [result.label, result.score, result.reason, *ranked]
