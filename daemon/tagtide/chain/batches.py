@@ -96,10 +96,12 @@ class Examples(Batch):
     @cached_property
     def label_frequency(self) -> Array:
         """Terms × labels: the summed targets of the documents that hold each term."""
-        matrix = self.matrix
-        return _label_sums(
-            matrix.indptr, matrix.indices, matrix.data, self.targets, matrix.shape[1]
-        )
+        return np.stack([self.frequency_in(label) for label in range(len(self.labels))]).T
+
+    def frequency_in(self, label: int) -> Array:
+        """One column of `label_frequency`, without the memory for the rest."""
+        matrix, shares = self.matrix, np.ascontiguousarray(self.targets[:, label])
+        return _sums_by_term(matrix.indptr, matrix.indices, matrix.data, shares, matrix.shape[1])
 
     def note(self, message: str) -> None:
         """Add a line to the training summary."""
@@ -166,11 +168,9 @@ def _occurrences(columns: Array, values: Array, width: int) -> Array:
 
 
 @kernel
-def _label_sums(rows: Array, columns: Array, values: Array, targets: Array, width: int) -> Array:
-    sums = np.zeros((targets.shape[1], width), np.float32)
-    for label in range(targets.shape[1]):
-        for row in range(len(rows) - 1):
-            if targets[row, label] != 0:
-                for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
-                    sums[label, np.uint32(columns[at])] += targets[row, label] * (values[at] != 0)
-    return sums.T
+def _sums_by_term(rows: Array, columns: Array, values: Array, shares: Array, width: int) -> Array:
+    sums = np.zeros(width, np.float32)
+    for row in np.flatnonzero(shares):
+        for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
+            sums[np.uint32(columns[at])] += shares[row] * (values[at] != 0)
+    return sums

@@ -7,64 +7,62 @@ from msgspec import Meta
 
 from tagtide.plugin import Array, Examples, Matrix, Selector, State, Weighter, kernel, with_values
 
-_LOGS = np.log(np.arange(1, 257, dtype=np.float32))
+_LEAST_CONCENTRATION = 1e-4
 
 
 def concentration(examples: Examples, smoothing: float) -> Array:
     """1 − H(label | term) / log(labels), with every label counted as equally common."""
     sizes = examples.targets.sum(axis=0)
-    return _concentration(examples.label_frequency.T, sizes.mean() / sizes, smoothing)
-
-
-@kernel
-def _concentration(frequency: Array, balance: Array, smoothing: float) -> Array:
-    labels, terms = frequency.shape
-    prior = smoothing / labels
-    totals, sums = np.zeros(terms), np.zeros(terms)
-    for label in range(labels):
-        for term in range(terms):
-            count = frequency[label, term] * balance[label] + prior
-            totals[term] += count
-            sums[term] += count * np.log(count if count > prior else prior)
-    return (1 - (np.log(totals) - sums / totals) / np.log(labels)).astype(np.float32)
+    sizes, prior = sizes.clip(1e-6), np.float32(smoothing / len(sizes))
+    totals, sums = np.zeros((2, len(examples.vocabulary)), np.float32)
+    for label, size in enumerate(sizes):
+        counts = examples.frequency_in(label) * (sizes.mean() / size) + prior
+        totals += counts
+        sums += counts * np.log(counts)
+    entropy = np.log(totals) - sums / totals
+    return np.asarray(1 - entropy / np.log(len(sizes)), np.float32).clip(_LEAST_CONCENTRATION)
 
 
 class Informative(Selector):
-    """The terms that say most about the labels."""
+    """The terms that say most about the labels: concentration times document frequency."""
 
-    limit: Annotated[int, Meta(ge=1)] = 200_000
+    limit: Annotated[int, Meta(ge=1)] = 150_000
 
     def select(self, examples: Examples) -> Array:
-        value = concentration(examples, 1.0) * examples.document_frequency
-        return np.argsort(-value, kind="stable")[: self.limit]
+        if len(examples.vocabulary) <= self.limit:
+            return np.arange(len(examples.vocabulary))
+        value = concentration(examples, smoothing=1.0) * examples.document_frequency
+        return np.argpartition(-value, self.limit)[: self.limit]
 
 
 class Entropy(Weighter):
-    """Log counts times each term's concentration in few labels; each kind of term normalised."""
+    """log(1 + count) times the term's concentration in few labels, scaled to unit length."""
 
-    smoothing: Annotated[float, Meta(gt=0)] = 1.0
+    smoothing: Annotated[float, Meta(gt=0)] = 0.5
+    rarity: Annotated[float, Meta(ge=0, le=2)] = 0.1  # the power of IDF
 
     def fit(self, examples: Examples) -> State:
-        weights = np.sqrt(concentration(examples, self.smoothing).clip(1e-4))
-        return {"weights": weights, "kinds": examples.vocabulary.kinds}
+        idf = 1 + np.log((1 + len(examples)) / (1 + examples.document_frequency))
+        weights = concentration(examples, self.smoothing) * idf**self.rarity
+        return {"weights": weights.astype(np.float32)}
 
     def weigh(self, counts: Matrix) -> Matrix:
-        weights, kinds = self.state["weights"], self.state["kinds"]
-        return with_values(
-            counts, _weigh(counts.indptr, counts.indices, counts.data, weights, kinds)
-        )
+        weights = self.state["weights"]
+        if len(weights) != counts.shape[1]:
+            raise ValueError("its weights do not match the vocabulary")
+        values = np.log1p(counts.data)
+        _scale(counts.indptr, counts.indices, values, weights)
+        return with_values(counts, values)
 
 
 @kernel
-def _weigh(rows: Array, columns: Array, counts: Array, weights: Array, kinds: Array) -> Array:
-    values = np.empty_like(counts)
-    squares = np.zeros(256, np.float32)
+def _scale(rows: Array, columns: Array, values: Array, weights: Array) -> None:
     for row in range(len(rows) - 1):
-        squares[:3] = 0
-        for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
-            column = np.uint32(columns[at])
-            values[at] = (1 + np.log(counts[at])) * weights[column]
-            squares[kinds[column]] += values[at] ** 2
-        for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
-            values[at] /= np.sqrt(squares[kinds[np.uint32(columns[at])]])
-    return values
+        first, last = np.uintp(rows[row]), np.uintp(rows[row + 1])
+        square = np.float32(1e-30)
+        for at in range(first, last):
+            values[at] *= weights[np.uint32(columns[at])]
+            square += values[at] * values[at]
+        shrink = np.float32(1) / np.sqrt(square)
+        for at in range(first, last):
+            values[at] *= shrink

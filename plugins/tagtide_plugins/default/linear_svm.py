@@ -1,80 +1,65 @@
-"""A linear SVM, one label against the rest, with squared hinge loss.
-
-Solved by dual coordinate descent (Hsieh et al. 2008) as in LIBLINEAR, but for every label in
-the same pass over a document, which reads each term's weights once and not once a label.
-"""
+"""A linear SVM, with a share of naive Bayes where documents are short."""
 
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Batch, Classifier, Examples, State, kernel, track
+from tagtide.plugin import Array, Batch, Classifier, Examples, State, track
+from tagtide_plugins.default.solver import row_squares, solve
 
-_u = np.uintp
+_BIAS_SCALE = 0.125  # a nearly free bias would follow the label shares of a small sample
+_HEADLINE_TERMS = 40
+_BAYES_SMOOTHING = 0.1  # of the mean value in the matrix
 
 
 class LinearSvm(Classifier):
-    """A linear support vector machine."""
+    """A linear support vector machine, one label against the rest."""
 
-    c: Annotated[float, Meta(gt=0)] = 0.5
-    tolerance: Annotated[float, Meta(gt=0)] = 0.1
-    max_passes: Annotated[int, Meta(ge=1)] = 100
+    c: Annotated[float, Meta(gt=0)] = 3.0
+    balance: bool = True  # each label's documents count as much in all
+    bayes: Annotated[float, Meta(ge=0)] = 0.17  # its share for headlines; less for longer texts
+    tolerance: Annotated[float, Meta(gt=0)] = 0.4
+    max_passes: Annotated[int, Meta(ge=1)] = 200
 
     def fit(self, examples: Examples) -> State:
-        matrix, targets = examples.matrix, examples.targets
-        positive = targets >= targets.max(axis=1, keepdims=True)
-        signs = np.where(positive, 1, -1).astype(np.float32)
-        costs = self.c * np.where(positive, targets, examples.weights[:, None] - targets)
-        weights = np.zeros((matrix.shape[1], targets.shape[1]), np.float32)
-        bias, duals = np.zeros(targets.shape[1], np.float32), np.zeros_like(targets)
-        slack = (0.5 / costs.clip(1e-9)).astype(np.float32)
-        random = np.random.default_rng(examples.seed)
-        for _ in track(range(self.max_passes), "Fitting"):
-            order = random.permutation(len(examples))
-            worst = _descend(
-                matrix.indptr,
-                matrix.indices,
-                matrix.data,
-                order,
-                signs,
-                slack,
-                duals,
-                weights,
-                bias,
-            )
-            if worst < self.tolerance:
-                break
+        weights, bias = self._separate(examples)
+        if self.bayes and examples.matrix.nnz:
+            # Terms repeat one another's evidence more, the more of them a document has.
+            shortness = min(1.0, _HEADLINE_TERMS * len(examples) / examples.matrix.nnz)
+            weights += self.bayes * shortness**1.5 * _log_likelihoods(examples)
         return {"weights": weights, "bias": bias}
 
     def score(self, batch: Batch) -> Array:
         return np.asarray(batch.matrix @ self.state["weights"] + self.state["bias"])
 
+    def _separate(self, examples: Examples) -> tuple[Array, Array]:
+        matrix, sizes = examples.matrix, examples.targets.sum(axis=0)
+        arrays = (matrix.indptr, matrix.indices, matrix.data)
+        squares, heaviest = row_squares(matrix.indptr, matrix.data), examples.targets.max(axis=1)
+        weights = np.zeros((len(sizes), matrix.shape[1]), np.float32)
+        bias = np.zeros(len(sizes), np.float32)
+        for label, shares in enumerate(track(examples.targets.T, "Fitting")):
+            positive = shares >= heaviest
+            boost = sizes.mean() / max(sizes[label], 1e-6) if self.balance else 1.0
+            costs = self.c * np.where(positive, shares * boost, examples.weights - shares)
+            bias[label] = solve(
+                arrays,
+                squares,
+                np.where(positive, 1.0, -1.0),
+                costs.astype(float).clip(1e-9),
+                weights[label],
+                _BIAS_SCALE,
+                self.tolerance,
+                self.max_passes,
+                examples.seed % 2**32,
+            )
+        return np.ascontiguousarray(weights.T), bias
 
-@kernel
-def _descend(
-    rows: Array, columns: Array, values: Array, order: Array,
-    signs: Array, slack: Array, duals: Array, weights: Array, bias: Array,
-) -> float:  # fmt: skip
-    labels, worst = len(bias), 0.0
-    margins = np.empty(labels, np.float32)
-    for row in order:
-        first, last = _u(rows[row]), _u(rows[row + 1])
-        margins[:] = bias
-        square = 1.0
-        for at in range(first, last):
-            square += values[at] ** 2
-            for label in range(labels):
-                margins[label] += values[at] * weights[np.uint32(columns[at]), label]
-        for label in range(labels):
-            dual, sign = duals[row, label], signs[row, label]
-            gradient = sign * margins[label] - 1 + dual * slack[row, label]
-            if dual == 0 and gradient >= 0:
-                continue
-            worst = max(worst, abs(gradient))
-            duals[row, label] = max(dual - gradient / (square + slack[row, label]), 0)
-            step = (duals[row, label] - dual) * sign
-            bias[label] += step
-            for at in range(first, last):
-                weights[np.uint32(columns[at]), label] += step * values[at]
-    return worst
+
+def _log_likelihoods(examples: Examples) -> Array:
+    """Multinomial naive Bayes on the weighted terms, centred over the labels."""
+    sums = examples.matrix.T @ examples.targets
+    sums = np.abs(sums) + _BAYES_SMOOTHING * np.abs(examples.matrix.data).mean()
+    logs = np.log(sums / sums.sum(axis=0, dtype=float).astype(np.float32))
+    return np.asarray(logs - logs.mean(axis=1, keepdims=True))
