@@ -8,7 +8,7 @@ from pathlib import Path
 from tagtide.corpus.batch import Batch
 from tagtide.corpus.decoding import Decoder, flag_garbled
 from tagtide.corpus.formats import delimited, folders, lines
-from tagtide.corpus.formats.json_files import json_lines, json_values
+from tagtide.corpus.formats.json_files import json_lines, json_values, skip_filler
 from tagtide.corpus.formats.records import Records
 from tagtide.corpus.formats.tables import no_header
 from tagtide.corpus.formats.workbooks import read_workbook
@@ -54,6 +54,7 @@ def read_path(path: Path, options: ReadOptions, summary: Summary, live: bool) ->
 
 
 def _plain_form(start: str, suffix: str) -> str | None:
+    start = start[skip_filler(start, 0) :]
     if suffix in _JSON_SUFFIXES or _JSON_START.match(start):
         return "json" if _SPREAD_JSON.match(start) else "jsonl"
     if suffix in folders.PAGE_SUFFIXES or folders.PAGE_START.match(start):
@@ -79,13 +80,15 @@ def _read_text(
     blocks = chain([first], blocks)
     if form in ("fasttext", "lines"):
         return lines.read_lines(blocks, name, form == "fasttext", summary)
-    if layout := delimited.find_layout(first, options, bare="\t,;" if form else "\t"):
+    samples = delimited.sample(first)
+    layout = delimited.named_layout(samples, options)
+    if not layout and lines.LABEL_MARK in first:
+        return lines.read_lines(blocks, name, True, summary)
+    if layout := layout or delimited.guessed_layout(samples, "\t,;" if form else "\t", options):
         return delimited.read_delimited(blocks, name, layout, options, summary)
-    labelled = lines.LABEL_MARK in first
-    rows = delimited.sample_rows(first, delimited.likely_delimiter(first))
-    if not labelled and (form or options.fields or _is_tabbed(first)):
-        raise no_header(name, rows, options)
-    return lines.read_lines(blocks, name, labelled, summary)
+    if form or options.fields or _is_tabbed(first):
+        raise no_header(name, delimited.likeliest_rows(samples), options)
+    return lines.read_lines(blocks, name, False, summary)
 
 
 def _is_tabbed(block: str) -> bool:

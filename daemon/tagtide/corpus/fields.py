@@ -14,8 +14,8 @@ CONTENT = frozenset({"text", "title", "html"})
 
 # Where a file has several of a field's names, the first one here wins.
 _NAMES = {
-    "text": "text 正文 content 内容 內容 內文 文本 body article 新闻正文 新聞正文 新闻内容 新聞內容 "
-    "文章内容 正文内容 文本内容 articletext sentence description shortdescription summary 摘要",
+    "text": "text 正文 content 内容 內容 內文 文本 body article 新闻正文 新聞正文 新闻内容 "
+    "新聞內容 文章内容 正文内容 文本内容 articletext sentence description shortdescription summary 摘要",
     "title": "title 标题 標題 headline 新闻标题 新聞標題 文章标题 题目",
     "html": "html",
     "id": "id 编号 編號 序号 序號 docid newsid articleid",

@@ -52,10 +52,10 @@ def read_batches(
 
 def _paths_or_items(source: Source) -> tuple[list[Path], Iterator[object]]:
     if isinstance(source, str | os.PathLike):
-        source = [_path(source)]
-    elif isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        return [_path(source)], iter(())
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise CorpusError(f"a corpus is a path or a list of documents, not {type(source).__name__}")
-    elif hasattr(source, "to_dict") and hasattr(source, "columns"):
+    if hasattr(source, "to_dict") and hasattr(source, "columns"):
         source = source.to_dict("records")  # a data frame would iterate over its column names
     items: Iterator[Any] = iter(source)
     for first in items:

@@ -85,7 +85,8 @@ def write_rows(path: Path, rows: Iterable[Cells], last: Sequence[str] = ()) -> i
 
 
 def _open_text(path: Path, encoding: str) -> IO[str]:
-    return _OPENERS.get(path.suffix.lower(), open)(path, "wt", encoding=encoding, newline="")
+    opener: Callable[..., IO[str]] = _OPENERS.get(path.suffix.lower(), open)
+    return opener(path, "wt", encoding=encoding, newline="")
 
 
 def _write_json(file: IO[str], rows: Iterable[Cells], as_array: bool) -> int:

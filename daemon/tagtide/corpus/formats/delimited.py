@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -14,35 +15,50 @@ from tagtide.corpus.streams import DOCUMENT_LIMIT, split_lines
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 
+Samples = dict[str, list[Row]]
+Layout = tuple[str, Header]
+
 _DELIMITERS = "\t,;|，；"
 _SAMPLE_LINES = 500
+_SAMPLE_CHARACTERS = 200_000
 
 
-def sample_rows(block: str, delimiter: str) -> list[Row]:
-    lines = split_lines(block[:MAX_DOCUMENT_BYTES])[:_SAMPLE_LINES]
-    return _parse(lines, delimiter, final=True)[0]
+def sample(block: str) -> dict[str, list[Row]]:
+    """The first rows, as each delimiter that the text holds would split them."""
+    lines = split_lines(block[:_SAMPLE_CHARACTERS])[:_SAMPLE_LINES]
+    marks = [mark for mark in _DELIMITERS if mark == "," or mark in block[:_SAMPLE_CHARACTERS]]
+    return {mark: _parse(lines, mark, final=True)[0] for mark in marks}
 
 
-def likely_delimiter(block: str) -> str:
-    return max(_DELIMITERS[:4], key=block[:2000].count) if "\t" not in block[:2000] else "\t"
+def named_layout(samples: Samples, options: ReadOptions) -> Layout | None:
+    """The delimiter under which a header, or the user's `columns`, fits best."""
+    layouts = [
+        (mark, header)
+        for mark, rows in samples.items()
+        # Chinese punctuation is a delimiter only where the header leaves no doubt.
+        if (header := find_header(rows, options)) and (mark.isascii() or header.fit > 1)
+    ]
+    return max(layouts, key=lambda each: (each[1].fit, len(each[1].columns)), default=None)
 
 
-def find_layout(block: str, options: ReadOptions, bare: str) -> tuple[str, Header] | None:
-    """The delimiter and the header. Only those in `bare` are tried for a table with no header."""
-    delimiters = [mark for mark in _DELIMITERS if mark in block] or [","]
-    samples = {mark: sample_rows(block, mark) for mark in delimiters}
-    for find, marks in ((find_header, delimiters), (guess_header, bare)):
-        headers = [(mark, find(samples.get(mark, []), options)) for mark in marks]
-        layouts = [(mark, header) for mark, header in headers if header]
-        if layouts:
-            return max(layouts, key=lambda layout: (layout[1].fit, len(layout[1].columns)))
-    return None
+def guessed_layout(samples: Samples, marks: str, options: ReadOptions) -> Layout | None:
+    headers = ((mark, guess_header(samples.get(mark, []), options)) for mark in marks)
+    return next(((mark, header) for mark, header in headers if header), None)
+
+
+def likeliest_rows(samples: Samples) -> list[Row]:
+    """The sample whose rows agree best on having several cells."""
+
+    def agreement(rows: list[Row]) -> int:
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    return max((rows for mark, rows in samples.items() if mark.isascii()), key=agreement)
 
 
 def read_delimited(
     blocks: Iterable[str],
     name: str,
-    layout: tuple[str, Header],
+    layout: Layout,
     options: ReadOptions,
     summary: Summary,
 ) -> Iterator[Batch]:

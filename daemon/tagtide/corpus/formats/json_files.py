@@ -19,7 +19,9 @@ _FAULTS = (ValueError, RecursionError)
 _decode = msgspec.json.Decoder().decode
 # Python's own parser takes what Python's own writer gives: NaN, and half of a cut emoji.
 _LENIENT = json.JSONDecoder(strict=False)
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+# Blanks, commas, comment lines, and the fence around a block that was pasted from a chat.
+_FILLER = re.compile(r"(?:[\s,\x00\x1a]++|(?://|#|```)[^\n]*+(?:\n|\Z))*+")
+_LAST_COMMA = re.compile(r",(?=\s*\}\Z)|,\Z")
 _BETWEEN_OBJECTS = re.compile(r"(?s:.*)\}(?=\s*,\s*\{)")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -42,14 +44,14 @@ def json_lines(blocks: Iterable[str]) -> Iterator[Group]:
 
 
 def _has_value(line: str) -> bool:
-    return bool(line.strip(" \t\r\n\x00\x1a\u3000\xa0"))
+    return skip_filler(line, 0) < len(line)
 
 
 def _parse_line(line: str) -> object:
     if len(line) > MAX_RECORD:
         return Unreadable(TOO_LARGE)
     try:
-        return _mended(_LENIENT.decode(line.strip().removesuffix(",")))
+        return _mended(_LENIENT.decode(_LAST_COMMA.sub("", line.strip())))
     except RecursionError:
         return Unreadable(_TOO_DEEP)
     except ValueError:
@@ -103,7 +105,7 @@ class _Scanner:
         return records, range(self.count - len(records) + 1, self.count + 1)
 
     def _take_at_once(self) -> list[Any]:
-        """All the whole items, if the last `},{` lies between two of them. It nearly always does."""
+        """All the whole items, if the last `},{` lies between two, as it nearly always does."""
         cut = _BETWEEN_OBJECTS.match(self.held) if self.in_array else None
         if cut is None:
             return []
@@ -117,7 +119,7 @@ class _Scanner:
     def _take_singly(self, final: bool) -> list[Any]:
         records: list[Any] = []
         text, at = self.held, 0
-        while (at := _skip(text, at)) < len(text):
+        while (at := skip_filler(text, at)) < len(text):
             if text[at] == ("]" if self.in_array else "["):
                 self.in_array = not self.in_array
                 at += 1
@@ -143,6 +145,6 @@ class _Scanner:
         return CorpusError(f"{where} is {fault}")
 
 
-def _skip(text: str, at: int) -> int:
-    found = _BETWEEN_VALUES.match(text, at)
+def skip_filler(text: str, at: int) -> int:
+    found = _FILLER.match(text, at)
     return found.end() if found else at

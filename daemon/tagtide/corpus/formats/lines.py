@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 from tagtide.corpus.batch import SEVERAL_LABELS, Batch, documents_of
 from tagtide.corpus.streams import split_lines
 from tagtide.corpus.summary import Summary
 
 LABEL_MARK = "__label__"
-_LABEL = re.compile(rf"{LABEL_MARK}(\S*)")
+_LABEL = re.compile(rf"{LABEL_MARK}([^\s,]*),?")
+_LABEL_THEN_TEXT = re.compile(rf"{_LABEL.pattern}[^\S\n]*+(.*)")
 
 
 def read_lines(
@@ -30,6 +32,11 @@ def read_lines(
 
 
 def _split_labels(lines: list[str], summary: Summary) -> dict[str, list[str]]:
+    block = "\n".join(lines)
+    label_first = all(map(str.startswith, lines, repeat(LABEL_MARK)))
+    if label_first and block.count(LABEL_MARK) == len(lines):
+        usual = _LABEL_THEN_TEXT.findall(block)
+        return {"label": [label for label, _ in usual], "text": [text for _, text in usual]}
     labels, texts = [], []
     for line in lines:
         parts = _LABEL.split(line)  # text, label, text, ...

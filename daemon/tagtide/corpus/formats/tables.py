@@ -98,7 +98,7 @@ class Table:
     def batch(self, rows: list[Row], numbers: Sequence[int], delimiter: str, unit: str) -> Batch:
         problems: dict[int, str] = {}
         if not self._are_regular(rows):
-            kept = [at for at, row in enumerate(rows) if _width(row) and row != self.header]
+            kept = [at for at, row in enumerate(rows) if self._holds_data(row)]
             numbers = [numbers[at] for at in kept]
             rows = [self._fitted(rows[at], delimiter) for at in kept]
             ragged = f"more cells than the {len(self.columns)} columns; quote the text"
@@ -106,6 +106,10 @@ class Table:
         fields = {field: list(map(itemgetter(at), rows)) for field, at in self.places.items()}
         documents = documents_of(fields, problems)
         return Batch(documents, self.columns, rows, problems, self.name, unit, numbers)
+
+    def _holds_data(self, row: Row) -> bool:
+        is_fence = len(row) == 1 and row[0].strip() == "```"
+        return _width(row) > 0 and row != self.header and not is_fence
 
     def _are_regular(self, rows: list[Row]) -> bool:
         """No blank row, no ragged one, and no header repeated by joining files."""
@@ -117,7 +121,7 @@ class Table:
         width = len(self.columns)
         if not _width(row[width:]):
             return row[:width] + [""] * (width - len(row))
-        if self.places.get("text") == width - 1:  # only the text can have been split
+        if width == 1 or self.places.get("text") == width - 1:  # only the text was split
             return [*row[: width - 1], delimiter.join(row[width - 1 :])]
         return row
 
