@@ -69,7 +69,7 @@ class Knn(NeighbourVote):
 
 @kernel
 def _vote(
-    similarities: Array, k: int, floor: float, by_rank: bool, by_similarity: bool,
+    similarities: Array, k: int, floor: np.float32, by_rank: bool, by_similarity: bool,
     starts: Array, labels: Array, shares: Array, votes: Array,
 ) -> None:  # fmt: skip
     nearest = np.empty(2 * k, np.int64)
@@ -108,7 +108,7 @@ def _sort(found: Array, voters: Array) -> None:
 
 
 @helper
-def _any_above(values: Array, bar: float) -> bool:
+def _any_above(values: Array, bar: np.float32) -> bool:
     # No early exit, so that the loop becomes a few vector instructions.
     above = False
     for at in range(len(values)):
