@@ -1,0 +1,46 @@
+"""Dead letters: how they are written, listed and sent again."""
+
+from collections.abc import Iterator
+
+from tagtide.broker.batch import DeadLetter
+from tagtide.broker.scripts import script
+from tagtide.broker.server import Server
+from tagtide.broker.streams import scan
+
+# Set before an original field whose name is one of ours.
+ORIGINAL = "original."
+
+_PREFIX = ORIGINAL.encode()
+_MAX_FIELDS = 3000  # Lua passes at most about 8,000 values to a command
+
+
+def dead_letter_values(letter: DeadLetter) -> list[bytes]:
+    """The source, then the names and values that follow it."""
+    reason, fields = letter.reason, list(letter.fields[: 2 * _MAX_FIELDS])
+    if len(fields) < len(letter.fields):
+        reason += f" (only the entry's first {_MAX_FIELDS:,} fields are kept here)"
+    fields[::2] = [
+        _PREFIX + name if name in (b"source", b"reason") or name.startswith(_PREFIX) else name
+        for name in fields[::2]
+    ]
+    return [letter.source.encode(), b"reason", reason.encode(errors="replace"), *fields]
+
+
+def dead_letters(server: Server, last: int | None = None) -> Iterator[tuple[str, DeadLetter]]:
+    """Each with its own ID, oldest first."""
+    for entry in scan(server, server.keys.dead, last):
+        ours, fields = {}, []
+        for name, value in zip(entry.fields[::2], entry.fields[1::2], strict=True):
+            if name in (b"source", b"reason"):
+                ours[name] = value.decode(errors="replace")
+            else:
+                fields += [name.removeprefix(_PREFIX), value]
+        yield entry.source, DeadLetter(ours.get(b"source", ""), ours.get(b"reason", ""), fields)
+
+
+def replay(server: Server, letter_id: str, letter: DeadLetter) -> bool:
+    """Send the original fields to the input as a new entry, and remove the dead letter."""
+    keys = server.keys
+    return bool(
+        server.call("EVAL", script("replay"), 2, keys.input, keys.dead, letter_id, *letter.fields)
+    )

@@ -1,0 +1,150 @@
+"""From a stream entry's fields to a document."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
+from tagtide.errors import DocumentError
+
+Fields = Sequence[bytes]  # name, value, name, value, as the server gives them
+
+_MAX_JSON_DEPTH = 100
+_JSON = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a producer puts each part of a document."""
+
+    text: str = "text"
+    title: str = "title"
+    html: str = "html"
+    id: str = "id"
+    json: str = ""  # the field that holds the others, as a JSON object
+    encoding: str = "utf-8"
+    copied: tuple[str, ...] = ()
+
+    def read(self, fields: Fields) -> tuple[Document, dict[str, str]]:
+        """The document, and the fields to copy to its label. Raises DocumentError."""
+        size = sum(map(len, fields))
+        if size > MAX_DOCUMENT_BYTES + 1024:  # the names and the id are not the document
+            raise DocumentError(
+                f"the entry holds {size:,} bytes, over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
+            )
+        found = self._decode(fields)
+        if self.json in found:
+            found |= self._unpack(found[self.json])
+        if not (self.text in found or self.title in found or self.html in found):
+            raise DocumentError(self._nothing_to_tag())
+        get = found.get
+        document = Document(
+            get(self.text, ""), get(self.title, ""), get(self.html, ""), get(self.id, "")
+        )
+        return document, {name: found[name] for name in self.copied if name in found}
+
+    def write(self, document: Document) -> list[bytes]:
+        """The fields that `read` turns back into this document. Raises DocumentError."""
+        parts = {self.id: document.id, self.title: document.title, self.html: document.html}
+        given = {name: value for name, value in parts.items() if value}
+        if document.text or not (document.title or document.html):
+            given[self.text] = document.text
+        if self.json:
+            given = {self.json: json.dumps(given, ensure_ascii=self.encoding != "utf-8")}
+        try:
+            return [
+                part
+                for name, value in given.items()
+                for part in (name.encode(self.encoding), self._encode(name, value))
+            ]
+        except UnicodeEncodeError as error:
+            raise DocumentError(
+                f"{error.object[error.start]!r} cannot be written in {self.encoding}; "
+                "change the `encoding` setting"
+            ) from None
+
+    def _encode(self, name: str, value: str) -> bytes:
+        # A page's encoding is detected, and the mark overrules a charset that it declares.
+        return value.encode("utf-8-sig" if name == self.html else self.encoding)
+
+    @cached_property
+    def _wanted(self) -> dict[bytes, str]:
+        names = (self.text, self.title, self.html, self.id, self.json, *self.copied)
+        return {
+            name.encode(code): name for name in names if name for code in ("utf-8", self.encoding)
+        }
+
+    def _decode(self, fields: Fields) -> dict[str, str]:
+        found = {}
+        for position in range(0, len(fields), 2):
+            name = self._wanted.get(fields[position])
+            if name == self.html:
+                from tagtide.corpus.decoding import decode_page
+
+                found[name] = decode_page(fields[position + 1])
+            elif name:
+                try:
+                    found[name] = fields[position + 1].decode(self.encoding)
+                except UnicodeDecodeError as error:
+                    raise DocumentError(
+                        f"the field `{name}` is not valid {self.encoding} at byte {error.start}; "
+                        "send it as that, or name its encoding in the `encoding` setting"
+                    ) from None
+        return found
+
+    def _unpack(self, packed: str) -> dict[str, str]:
+        try:
+            record = _JSON.decode(packed.removeprefix("\ufeff"))
+            too_deep = _depth(record) > _MAX_JSON_DEPTH
+        except RecursionError:
+            too_deep = True
+        except ValueError as error:
+            raise DocumentError(f"the field `{self.json}` is not valid JSON ({error})") from None
+        if too_deep:
+            raise DocumentError(
+                f"the field `{self.json}` is nested deeper than the limit of {_MAX_JSON_DEPTH}"
+            )
+        if not isinstance(record, dict):
+            raise DocumentError(f"the field `{self.json}` holds JSON, but not an object")
+        values = {name: _follow(record, name) for name in self._wanted.values()}
+        return {
+            name: self._as_text(name, value) for name, value in values.items() if value is not None
+        }
+
+    def _as_text(self, name: str, value: Any) -> str:
+        if isinstance(value, str):
+            text = value
+        elif name in self.copied or isinstance(value, int | float):
+            text = json.dumps(value, ensure_ascii=False)
+        elif isinstance(value, list) and all(isinstance(part, str) for part in value):
+            text = "\n".join(value)  # paragraphs
+        else:
+            raise DocumentError(f"`{name}` in the field `{self.json}` is not text")
+        # Text cut in the middle of an emoji leaves half a surrogate pair.
+        return text.encode(errors="ignore").decode()
+
+    def _nothing_to_tag(self) -> str:
+        where = f"in the entry or its field `{self.json}`" if self.json else "in the entry"
+        return (
+            f"no text: none of `{self.title}`, `{self.text}` and `{self.html}` is {where}; "
+            "name other fields in the settings title_field, text_field, html_field or json_field"
+        )
+
+
+def _follow(record: Any, path: str) -> Any:
+    """The value under `path`, where dots lead into nested objects."""
+    if path in record:
+        return record[path]
+    for step in path.split("."):
+        record = record.get(step) if isinstance(record, dict) else None
+    return record
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [v for item in level for v in (item.values() if isinstance(item, dict) else item)]
+    return depth

@@ -1,0 +1,75 @@
+"""Writing to a stream and reading one, outside any group."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from redis import RedisError
+
+from tagtide.broker.batch import Entry
+from tagtide.broker.entries import Fields
+from tagtide.broker.server import BLOCK_SECONDS, Server, is_outage
+
+_PIPELINE_COUNT = 1000
+_PIPELINE_BYTES = 1 << 20
+_PAGE = 32  # entries, any of which may be huge
+
+
+def publish(server: Server, key: str, entries: Iterable[Fields]) -> Iterator[str]:
+    """Add the entries, many to a round trip, and yield the ID of each."""
+    pipeline, size = server.client.pipeline(transaction=False), 0
+    for fields in entries:
+        pipeline.execute_command("XADD", key, "*", *fields)
+        size += sum(map(len, fields))
+        if len(pipeline) >= _PIPELINE_COUNT or size >= _PIPELINE_BYTES:
+            yield from _added(pipeline.execute(raise_on_error=False))
+            size = 0
+    yield from _added(pipeline.execute(raise_on_error=False))
+
+
+def _added(replies: list[Any]) -> Iterator[str]:
+    for reply in replies:
+        if isinstance(reply, Exception):
+            raise reply  # redis-py would quote the document in its message
+        yield reply.decode()
+
+
+def scan(server: Server, key: str, last: int | None = None) -> Iterator[Entry]:
+    """The entries that exist now, or the `last` of them, oldest first."""
+    after = _position_before(server, key, last)
+    end = _position_before(server, key, 0)
+    while after != end and (
+        page := _entries(server.call("XRANGE", key, f"({after}", end, "COUNT", _PAGE))
+    ):
+        yield from page
+        after = page[-1].source
+
+
+def pages_from(server: Server, key: str, last: int | None, follow: bool) -> Iterator[list[Entry]]:
+    """Entries, from the `last` that exist now. To follow is to wait for more, through outages."""
+    after = _position_before(server, key, last)
+    block = ("BLOCK", int(BLOCK_SECONDS * 1000)) if follow else ()
+    while True:
+        try:
+            reply = server.call("XREAD", "COUNT", _PIPELINE_COUNT, *block, "STREAMS", key, after)
+        except RedisError as error:
+            if not (follow and is_outage(error)):
+                raise
+            time.sleep(BLOCK_SECONDS)
+            continue
+        if reply:
+            page = _entries(reply[0][1])
+            after = page[-1].source
+            yield page
+        elif not follow:
+            return
+
+
+def _position_before(server: Server, key: str, last: int | None) -> str:
+    found = [] if last is None else server.call("XREVRANGE", key, "+", "-", "COUNT", last + 1)
+    position: str = found[-1][0].decode() if len(found) > (last or 0) else "0-0"
+    return position
+
+
+def _entries(reply: list[Any]) -> list[Entry]:
+    return [Entry(source.decode(), fields) for source, fields in reply]

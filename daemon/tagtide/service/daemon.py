@@ -1,0 +1,63 @@
+"""`tagtide run`: puts the daemon together, and starts it."""
+
+import faulthandler
+from collections.abc import Mapping
+from pathlib import Path
+
+from tagtide.broker.consumer import join_group
+from tagtide.broker.server import Server
+from tagtide.chain.model import load
+from tagtide.errors import ConfigError
+from tagtide.service.hooks import DaemonHook, FixedModel, ModelSource, WorkerHook
+from tagtide.service.latency import Stopwatch
+from tagtide.service.log import configure_logging, log
+from tagtide.service.monitoring import Monitoring
+from tagtide.service.settings import Settings
+from tagtide.service.supervisor import CHECK_PATIENCE, Supervisor
+from tagtide.service.tagger import check_model
+from tagtide.service.vitals import Vitals
+from tagtide.service.worker import Worker
+
+
+def run_daemon(settings: Settings) -> None:
+    configure_logging(settings.log_level, settings.log_format)
+    fixed = FixedModel(load(Path(settings.model))) if settings.model else None
+    server = settings.connect()
+    with server.explained():
+        models = fixed or _live_models(server, settings)
+        hooks = _daemon_hooks(server, settings)
+        join_group(server, at_end=settings.start == "end")
+        _warm_up(models, settings)
+        log.info("started", server=server.address, stream=settings.stream, workers=settings.workers)
+
+        def make_worker(vitals: Vitals, condemned: Mapping[str, str]) -> Worker:
+            attached = _worker_hooks(server, settings, vitals)
+            return Worker(server, settings, models, attached, vitals, condemned)
+
+        Supervisor(settings, make_worker, hooks).run()
+
+
+def _live_models(server: Server, settings: Settings) -> ModelSource:
+    raise ConfigError("name the model to serve with --model FILE")
+
+
+def _daemon_hooks(server: Server, settings: Settings) -> list[DaemonHook]:
+    hooks: list[DaemonHook] = [Monitoring(server, settings)]
+    return hooks
+
+
+def _worker_hooks(server: Server, settings: Settings, vitals: Vitals) -> list[WorkerHook]:
+    """Called in each worker's own process."""
+    hooks: list[WorkerHook] = [Stopwatch(server, vitals)]
+    return hooks
+
+
+def _warm_up(models: ModelSource, settings: Settings) -> None:
+    """Once, before forking. A plugin that crashes or hangs even here shows where it did."""
+    if model := models.current():
+        faulthandler.enable()
+        faulthandler.dump_traceback_later(settings.tag_timeout * CHECK_PATIENCE, exit=True)
+        try:
+            check_model(model)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
