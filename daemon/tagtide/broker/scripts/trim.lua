@@ -1,0 +1,33 @@
+-- Removes some of the entries that are old enough, and that every group has read and acknowledged.
+-- In one script, so that no group is created or moved back between looking and trimming.
+-- ARGV[2] names a group that must exist, if any. Returns how many went.
+local stream, age, missing = KEYS[1], tonumber(ARGV[1]), ARGV[2]
+
+if redis.call('XLEN', stream) == 0 then return 0 end
+local groups = redis.call('XINFO', 'GROUPS', stream)
+-- With no group, only an age gives readers their chance.
+if #groups == 0 and age == 0 then return 0 end
+
+-- Each half of an ID has 64 bits, more than a Lua number holds, so they are compared as text.
+local function sortable(id)
+  return (string.gsub(id, '%d+', function(half) return string.rep('0', 20 - #half) .. half end))
+end
+
+local now = redis.call('TIME')
+local keep_from = string.format('%.0f-0', math.max(0, now[1] * 1000 + now[2] / 1000 - age))
+
+local function keep(id)
+  if sortable(id) < sortable(keep_from) then keep_from = id end
+end
+
+for _, facts in ipairs(groups) do
+  local group = {}
+  for i = 1, #facts, 2 do group[facts[i]] = facts[i + 1] end
+  if group.name == missing then missing = '' end
+  keep(group['last-delivered-id'])
+  if group.pending > 0 then keep(redis.call('XPENDING', stream, group.name, '-', '+', 1)[1][1]) end
+end
+if missing ~= '' then return 0 end
+
+-- Whole nodes only: an exact trim after XDEL can leave Redis 8.8.0 unable to load its snapshot.
+return redis.call('XTRIM', stream, 'MINID', '~', keep_from)

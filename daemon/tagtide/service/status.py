@@ -1,0 +1,82 @@
+"""One stream at a glance, read from the server: what `status` prints and Prometheus scrapes."""
+
+import msgspec
+
+from tagtide.broker.heartbeats import Heartbeat, running_daemons
+from tagtide.broker.inspection import Storage, age_of, inspect_storage, inspect_stream, server_time
+from tagtide.broker.keys import GROUP, Keys
+from tagtide.broker.server import Server
+from tagtide.service import advice
+from tagtide.service.settings import Settings
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    stream: str
+    server: str
+    backlog: int  # unread and pending together
+    backlog_is_exact: bool  # or else there are at least that many
+    unread: int
+    pending: int
+    backlog_age_seconds: float
+    rate: float  # entries a second, over the last minute
+    workers: int
+    daemons: list[Heartbeat]
+    model: str | None  # the version being served
+    input: int  # the entries that each stream holds
+    labels: int
+    dead: int
+    storage: Storage | None
+    warnings: dict[str, str | None]  # every kind, with None where all is well
+
+
+def retention_of(settings: Settings, keys: Keys) -> dict[str, float]:
+    chosen = {
+        keys.input: settings.keep_input,
+        keys.labels: settings.keep_labels,
+        keys.dead: settings.keep_dead,
+    }
+    return {key: seconds for key, seconds in chosen.items() if seconds is not None}
+
+
+def gather_status(server: Server, settings: Settings) -> Status:
+    keys = server.keys
+    entries, labels, dead = (
+        inspect_stream(server, k) for k in (keys.input, keys.labels, keys.dead)
+    )
+    storage = inspect_storage(server)
+    now = server_time(server)
+    daemons = running_daemons(server, now)
+
+    group = entries.groups.get(GROUP)
+    pending, oldest = (group.pending, group.oldest) if group else (0, entries.first)
+    backlog, workers = entries.unread + pending, sum(daemon.workers for daemon in daemons)
+    # This command may not have been given the daemons' config file.
+    retention = {key: age for daemon in daemons for key, age in daemon.retention.items()}
+    retention |= retention_of(settings, keys)
+
+    return Status(
+        stream=keys.input,
+        server=server.address,
+        backlog=backlog,
+        backlog_is_exact=entries.unread_is_exact,
+        unread=entries.unread,
+        pending=pending,
+        backlog_age_seconds=round(age_of(oldest, now), 3) if oldest else 0.0,
+        rate=sum((daemon.rate for daemon in daemons), 0.0),
+        workers=workers,
+        daemons=daemons,
+        model=next((version for daemon in daemons for version in daemon.models), None),
+        input=entries.length,
+        labels=labels.length,
+        dead=dead.length,
+        storage=storage,
+        warnings={
+            "no_worker": advice.no_worker(backlog, workers),
+            "eviction": advice.eviction(storage),
+            "persistence": advice.persistence(storage),
+            "memory": advice.memory(storage),
+            "unchecked": advice.unchecked(storage),
+            "growth": advice.growth({"input": entries, "labels": labels, "dead": dead}, retention),
+            "held_retention": advice.held_retention([entries, labels, dead], retention, now),
+        },
+    )

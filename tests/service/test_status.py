@@ -1,0 +1,99 @@
+import json
+import time
+
+import pytest
+
+from tagtide.broker.heartbeats import Heartbeat, announce, running_daemons
+from tagtide.broker.server import connect
+from tagtide.service.settings import Settings
+from tagtide.service.status import gather_status
+from tests.support.servers import wait_until
+
+
+def warnings(server, **settings):
+    found = gather_status(server, Settings(**settings)).warnings
+    return {kind: warning for kind, warning in found.items() if warning}
+
+
+def test_an_empty_durable_server_raises_nothing_and_is_left_empty(start_server, cli):
+    redis = start_server("--appendonly", "yes")
+    status = json.loads(cli("status", "--redis", redis.url, "--json").stdout)
+    assert (status["backlog"], status["workers"], status["model"]) == (0, 0, None)
+    assert status["warnings"] == []
+    assert redis.client.keys() == []
+
+
+def test_the_backlog_is_what_is_unread_or_pending(redis_server, cli):
+    client, hour_ago = redis_server.client, int(time.time() - 3600) * 1000
+    for number in range(10):
+        client.xadd("news", {"text": "x"}, id=f"{hour_ago}-{number}")
+    client.xgroup_create("news", "tagtide", f"{hour_ago}-1")
+    client.xreadgroup("tagtide", "gone", {"news": ">"}, 3)
+    client.xadd("{news}:dead", {"source": "1-1", "reason": "why"})
+
+    shown = cli("status", "--redis", redis_server.url, "--stream", "news").stdout
+
+    assert "8 (5 unread, 3 pending), the oldest for 6" in shown
+    assert "Dead letters  1" in shown
+    assert "no worker is running" in shown
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "words"),
+    [
+        ("CONFIG SET maxmemory-policy allkeys-lru", "eviction", "allkeys-lru"),
+        ("CONFIG SET appendonly no", "persistence", "appendonly"),
+        ("CONFIG SET maxmemory 1", "memory", "maxmemory"),
+        ("ACL SETUSER default -info -config", "unchecked", "INFO"),
+    ],
+)
+def test_a_server_that_can_lose_keys_is_warned_of(start_server, command, kind, words):
+    server = connect(start_server("--appendonly", "yes").url, "news")
+    server.call(*command.split())
+    found = warnings(server)
+    assert list(found) == [kind]
+    assert words in found[kind]
+
+
+def test_a_stream_grows_unless_it_has_retention_or_someone_else_trims_it(server):
+    for _ in range(20):
+        server.client.xadd("{news}:labels", {"label": "x"})
+    assert "{news}:labels (20)" in warnings(server)["growth"]
+    assert "growth" not in warnings(server, keep_labels=60)
+
+    server.client.xtrim("{news}:labels", 5, approximate=False)
+    server_can_tell = "entries-added" in server.client.xinfo_stream("{news}:labels")
+    assert ("growth" not in warnings(server)) == server_can_tell
+
+
+def test_a_group_that_holds_retention_back_is_named(server):
+    server.client.xadd("news", {"text": "x"}, id="1-0")
+    server.client.xgroup_create("news", "forgotten", "0")
+    server.client.xgroup_create("news", "prompt", "$")
+    assert "group forgotten of news;" in warnings(server, keep_input=60)["held_retention"]
+    assert "held_retention" not in warnings(server)
+
+
+def test_a_daemon_that_went_silent_is_forgotten_even_by_a_full_server(server):
+    heartbeat = Heartbeat(host="here", pid=1, state="tagging", workers=2)
+    announce(server, "old", heartbeat)
+    assert running_daemons(server, time.time() + 60) == []
+
+    stale = b"1 " + server.client.hget("{news}:daemons", "old").partition(b" ")[2]
+    server.client.hset("{news}:daemons", "old", stale)
+    server.client.config_set("maxmemory", 1)
+    announce(server, "new", heartbeat)
+    assert server.client.hkeys("{news}:daemons") == [b"new"]
+
+
+def test_it_works_on_a_cluster(start_server):
+    node = start_server("--cluster-enabled", "yes", "--appendonly", "yes")
+    node.client.execute_command("CLUSTER", "ADDSLOTS", *range(16384))
+    wait_until(lambda: node.client.execute_command("CLUSTER INFO")["cluster_state"] == "ok")
+    server = connect(node.url, "news")
+    server.call("XADD", "news", "*", "text", "x")
+    announce(server, "one", Heartbeat(host="here", pid=1, state="tagging", workers=2))
+
+    status = gather_status(server, Settings())
+
+    assert (status.backlog, status.workers, status.storage.append_only) == (1, 2, True)
