@@ -60,8 +60,7 @@ def run_checks(*names: str, options: Mapping[str, object] | None = None) -> list
     subjects: list[Subject] = []
     results = [
         Result(f"plugin {origin.plugin} of {origin.package}", "loads", error)
-        for name in names
-        for origin, error in broken_named(name)
+        for origin, error in dict.fromkeys(pair for name in names for pair in broken_named(name))
     ]
     for entry in entries:
         try:

@@ -15,6 +15,7 @@ from tagtide.chain.document import Document
 from tagtide.chain.fitted import checked_weights, read
 from tagtide.chain.recipe import Lesson
 from tagtide.chain.spec import Chain, load_chain
+from tagtide.chain.stages import Tokenizer
 from tagtide.chain.state import State, as_saved
 from tagtide.chain.terms.text import Spans, Text
 from tagtide.learning.counting import count_corpus, count_documents
@@ -94,6 +95,9 @@ class TokenizerTrial(ServingTrial):
         return Text.of(joined, self.stage.normalize)
 
     def answers(self, ready: Any, question: Text) -> list[Any]:
+        if type(ready).tokenize is Tokenizer.tokenize:
+            terms = ready.split("央行 bank")
+            require(not isinstance(terms, str), "`split` must return a list of terms, not a string")
         kinds = ready.tokenize(question)
         require(
             len(kinds) and all(isinstance(spans, Spans) for spans in kinds),
