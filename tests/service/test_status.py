@@ -1,10 +1,12 @@
 import json
 import time
+from collections import Counter
 
 import pytest
 
 from tagtide.broker.heartbeats import Heartbeat, announce, running_daemons
 from tagtide.broker.server import connect
+from tagtide.broker.store.traffic import Sums, add_traffic
 from tagtide.service.settings import Settings
 from tagtide.service.status import gather_status
 from tests.support.servers import wait_until
@@ -72,6 +74,17 @@ def test_a_group_that_holds_retention_back_is_named(server):
     server.client.xgroup_create("news", "prompt", "$")
     assert "group forgotten of news;" in warnings(server, keep_input=60)["held_retention"]
     assert "held_retention" not in warnings(server)
+
+
+def test_drift_is_shown_and_a_label_stays_text(server, redis_server, cli):
+    for label, confidence in [("体育", 0.9)] * 3 + [("\x1b[2J广告", 0.5)] * 2:
+        add_traffic(server, Sums(500, 500 * confidence, 0, Counter({label: 500})))
+
+    shown = cli("status", "--redis", redis_server.url, "--stream", "news").stdout
+
+    assert "to 50%, unknown words 0% to 0%" in shown
+    assert "the stream has drifted" in shown
+    assert "\x1b" not in shown
 
 
 def test_a_daemon_that_went_silent_is_forgotten_even_by_a_full_server(server):

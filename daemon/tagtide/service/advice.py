@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from tagtide.broker.inspection import Storage, Stream, age_of
 from tagtide.broker.keys import GROUP
 from tagtide.broker.retention import Retention
+from tagtide.service.overview import LearningOverview
 
 _NEARLY_FULL = 0.9
 _OVERDUE_SECONDS = 3600
@@ -86,3 +87,17 @@ def no_worker(backlog: int, workers: int) -> str | None:
     if workers or not backlog:
         return None
     return "entries are waiting and no worker is running; start `tagtide run`"
+
+
+def failed_retraining(learning: LearningOverview) -> str | None:
+    last = learning.last_round
+    if not last or last.outcome != "failed":
+        return None
+    return f"the last retraining failed ({last.reason}); `tagtide retrain` tries again"
+
+
+def drift(learning: LearningOverview) -> str | None:
+    if not learning.drift or not learning.drift.warnings:
+        return None
+    changes = "; ".join(learning.drift.warnings)
+    return f"the stream has drifted ({changes}); teach the model with `tagtide review`"

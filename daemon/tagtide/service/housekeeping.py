@@ -24,7 +24,7 @@ T = TypeVar("T")
 _RATE_SECONDS = 60
 _STARTING_BEAT_SECONDS = 0.2
 _SHORTEST_PAUSE = 0.005  # a turn for the server's other clients, and for a fork
-_FAREWELL_SECONDS = 0.5
+_FAREWELL_SECONDS = 0.25
 
 
 class Housekeeper:

@@ -29,8 +29,9 @@ class _Page(Collector):
         metrics = [
             *_of_workers(self.workers),
             _gauge("server_up", "1 if the server answered this scrape.", self.status is not None),
-            *(_of_stream(self.status) if self.status else ()),
         ]
+        if self.status:
+            metrics += [*_of_stream(self.status), *_of_learning(self.status)]
         for metric in metrics:
             for sample in metric.samples:
                 sample.labels["stream"] = self.stream
@@ -72,6 +73,19 @@ def _of_stream(status: Status) -> Iterator[Metric]:
     yield _gauges("stream_entries", "Entries that each stream holds.", "kind", sizes)
     raised = {kind: int(bool(warning)) for kind, warning in status.warnings.items()}
     yield _gauges("warning", "1 for each warning that `tagtide status` gives.", "kind", raised)
+
+
+def _of_learning(status: Status) -> Iterator[Metric]:
+    learning, last = status.learning, status.learning.last_round
+    yield _gauge("model_age_seconds", "Since it went live.", learning.model_age_seconds)
+    yield _gauge("human_labels", "Documents that people have labelled.", learning.human_labels)
+    yield _gauge("pool_documents", "Unlabeled documents kept.", learning.pool_documents)
+    yield _gauge("retraining_running", "1 during a round.", learning.retraining_now)
+    failed = last is not None and last.outcome == "failed"
+    yield _gauge("retraining_failed", "1 if the last round failed.", failed)
+    took, ago = (last.seconds, status.time - last.finished_at) if last else (None, None)
+    yield _gauge("retraining_duration_seconds", "How long the last round took.", took)
+    yield _gauge("retraining_age_seconds", "Since the last round ended.", ago)
 
 
 def _gauge(name: str, meaning: str, value: float | None) -> Metric:

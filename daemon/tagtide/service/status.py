@@ -7,6 +7,7 @@ from tagtide.broker.inspection import Storage, age_of, inspect_storage, inspect_
 from tagtide.broker.keys import GROUP, Keys
 from tagtide.broker.server import Server
 from tagtide.service import advice
+from tagtide.service.overview import LearningOverview, learning_overview
 from tagtide.service.settings import Settings
 
 
@@ -21,12 +22,30 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     rate: float  # entries a second, over the last minute
     workers: int
     daemons: list[Heartbeat]
-    model: str | None  # the version being served
     input: int  # the entries that each stream holds
     labels: int
     dead: int
+    time: float  # by the server's clock
+    learning: LearningOverview
     storage: Storage | None
     warnings: dict[str, str | None]  # every kind, with None where all is well
+
+    @property
+    def model(self) -> str | None:
+        """The live version, or else one that is being served from a file."""
+        served = (version for daemon in self.daemons for version in daemon.models)
+        return self.learning.model or next(served, None)
+
+    @property
+    def raised(self) -> list[str]:
+        return [warning for warning in self.warnings.values() if warning]
+
+    def flattened(self) -> dict[str, object]:
+        """For `status --json`."""
+        facts = msgspec.structs.asdict(self)
+        facts |= msgspec.structs.asdict(facts.pop("learning"))
+        facts["last_retraining"] = facts.pop("last_round")
+        return facts | {"model": self.model, "warnings": self.raised}
 
 
 def retention_of(settings: Settings, keys: Keys) -> dict[str, float]:
@@ -44,6 +63,7 @@ def gather_status(server: Server, settings: Settings) -> Status:
         inspect_stream(server, k) for k in (keys.input, keys.labels, keys.dead)
     )
     storage = inspect_storage(server)
+    learning = learning_overview(server)
     now = server_time(server)
     daemons = running_daemons(server, now)
 
@@ -65,10 +85,11 @@ def gather_status(server: Server, settings: Settings) -> Status:
         rate=sum((daemon.rate for daemon in daemons), 0.0),
         workers=workers,
         daemons=daemons,
-        model=next((version for daemon in daemons for version in daemon.models), None),
         input=entries.length,
         labels=labels.length,
         dead=dead.length,
+        time=now,
+        learning=learning,
         storage=storage,
         warnings={
             "no_worker": advice.no_worker(backlog, workers),
@@ -78,5 +99,7 @@ def gather_status(server: Server, settings: Settings) -> Status:
             "unchecked": advice.unchecked(storage),
             "growth": advice.growth({"input": entries, "labels": labels, "dead": dead}, retention),
             "held_retention": advice.held_retention([entries, labels, dead], retention, now),
+            "retraining": advice.failed_retraining(learning),
+            "drift": advice.drift(learning),
         },
     )
