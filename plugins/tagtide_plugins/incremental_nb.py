@@ -4,7 +4,6 @@
 """
 
 from dataclasses import field, replace
-from math import ceil
 from typing import Annotated
 
 import numpy as np
@@ -17,8 +16,9 @@ from tagtide_plugins.baselines.sums import Centroid, NaiveBayes
 class CoTraining(Recipe):
     """Each round, both classifiers learn the best of the documents on which they agree.
 
-    `ranker`'s score says which are best. `per_label` is the paper's m; 0 spreads the unlabeled
-    documents over the rounds.
+    `ranker`'s score says which are best. `per_label` is the paper's m. One m for all labels floods
+    a rare one with wrong guesses, so 0 spreads the documents over the rounds, and gives each label
+    the geometric mean of what its share of the examples and its agreed documents suggest.
     """
 
     voter: UpdatableClassifier = field(default_factory=NaiveBayes)
@@ -29,34 +29,33 @@ class CoTraining(Recipe):
     def teach(self, lesson: Lesson) -> Array:
         labelled, pool = lesson.labelled, lesson.unlabeled
         guesses = np.zeros((len(pool), len(labelled.labels)), np.float32)
-        quota = self.per_label or ceil(len(pool) / (self.rounds * len(labelled.labels)))
+        expected = labelled.targets.mean(axis=0) * len(pool) / self.rounds
         voter, ranker = self.voter.fit(labelled), self.ranker.fit(labelled)
         left = np.flatnonzero(np.diff(pool.matrix.indptr))
-        for _ in track(range(self.rounds), "Co-training"):
-            if len(left) == 0:
-                break
+        for rounds_left in track(range(self.rounds, 0, -1), "Co-training"):
             batch = pool.take(left)
             votes = self.voter.loaded(voter).score(batch).argmax(axis=1)
-            rows = _best_agreed(votes, self.ranker.loaded(ranker).score(batch), quota)
-            if len(rows) == 0:
-                break
+            ranked = _agreed(votes, self.ranker.loaded(ranker).score(batch))
+            labels = votes[ranked]
+            places = np.arange(len(labels)) - np.searchsorted(labels, labels)
+            usual = np.sqrt(expected[labels] * np.bincount(labels)[labels] / rounds_left)
+            rows = ranked[places < (self.per_label or usual)]
             guesses[left[rows], votes[rows]] = 1
-            new = batch.take(rows)
-            added = replace(
-                labelled, matrix=new.matrix, texts=new.texts, targets=guesses[left[rows]]
-            )
+            if len(rows) in (0, len(left)) or rounds_left == 1:
+                break
+            new, targets = batch.take(rows), guesses[left[rows]]
+            added = replace(labelled, matrix=new.matrix, texts=new.texts, targets=targets)
             voter, ranker = self.voter.update(voter, added), self.ranker.update(ranker, added)
             left = np.delete(left, rows)
         return guesses
 
 
-def _best_agreed(votes: Array, similarities: Array, quota: int) -> Array:
-    """For each label, the `quota` most similar rows among those that both classifiers give it."""
+def _agreed(votes: Array, similarities: Array) -> Array:
+    """The rows on which both agree, by label, the most similar first."""
     # Equal scores, as for a document with no known term, are no opinion.
-    agreed = np.flatnonzero((votes == similarities.argmax(axis=1)) & (np.ptp(similarities, 1) > 0))
-    ranked = agreed[np.lexsort((-similarities[agreed, votes[agreed]], votes[agreed]))]
-    places = np.arange(len(ranked)) - np.searchsorted(votes[ranked], votes[ranked])
-    return np.asarray(ranked[places < quota])
+    decided = np.ptp(similarities, axis=1) > 0
+    rows = np.flatnonzero(decided & (votes == similarities.argmax(axis=1)))
+    return np.asarray(rows[np.lexsort((-similarities[rows, votes[rows]], votes[rows]))])
 
 
 @hookimpl

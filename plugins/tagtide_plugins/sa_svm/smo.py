@@ -29,7 +29,7 @@ def solve(gram: Array, signs: Array, costs: Array) -> tuple[Array, float]:
         up = _argmax(bits)
         top, row = ranks[up], gram[up]
         # ...and lower the one that gains most with it.
-        unsolved = np.False_
+        unsolved: bool | np.bool = False
         for at in range(count):
             gap = max(top - misses[at], _f(0)) * _f(duals[at] > lowest[at])
             unsolved |= gap > _f(_TOLERANCE)

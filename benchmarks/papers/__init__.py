@@ -1,0 +1,1 @@
+"""The papers' chains: what they cost, and whether their claims hold."""
