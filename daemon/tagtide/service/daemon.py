@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tagtide.broker.consumer import join_group
+from tagtide.broker.permissions import check_worker_permissions
 from tagtide.broker.server import Server
 from tagtide.chain.model import load
-from tagtide.errors import ConfigError
 from tagtide.service.hooks import DaemonHook, FixedModel, ModelSource, WorkerHook
 from tagtide.service.latency import Stopwatch
+from tagtide.service.live.schedule import Schedule
+from tagtide.service.live.serving import LiveModel, learning_hooks
 from tagtide.service.log import configure_logging, log
 from tagtide.service.monitoring import Monitoring
 from tagtide.service.settings import Settings
@@ -24,7 +26,8 @@ def run_daemon(settings: Settings) -> None:
     fixed = FixedModel(load(Path(settings.model))) if settings.model else None
     server = settings.connect()
     with server.explained():
-        models = fixed or _live_models(server, settings)
+        check_worker_permissions(server)
+        models = fixed or LiveModel(server)
         hooks = _daemon_hooks(server, settings)
         join_group(server, at_end=settings.start == "end")
         _warm_up(models, settings)
@@ -37,18 +40,20 @@ def run_daemon(settings: Settings) -> None:
         Supervisor(settings, make_worker, hooks).run()
 
 
-def _live_models(server: Server, settings: Settings) -> ModelSource:
-    raise ConfigError("name the model to serve with --model FILE")
-
-
 def _daemon_hooks(server: Server, settings: Settings) -> list[DaemonHook]:
     hooks: list[DaemonHook] = [Monitoring(server, settings)]
+    if not settings.model:
+        schedule = Schedule(server, settings)
+        schedule.prepare()
+        hooks.append(schedule)
     return hooks
 
 
 def _worker_hooks(server: Server, settings: Settings, vitals: Vitals) -> list[WorkerHook]:
     """Called in each worker's own process."""
     hooks: list[WorkerHook] = [Stopwatch(server, vitals)]
+    if not settings.model:
+        hooks += learning_hooks(server, settings)
     return hooks
 
 

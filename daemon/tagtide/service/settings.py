@@ -62,8 +62,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     chain: str = ""
     retrain_every: Interval = 900.0
     pool_size: Count = 20_000
-    pool_bytes: Size = 64 << 20
-    models_kept: Count = 10
+    pool_bytes: Size = 32 << 20
+    models_kept: Annotated[int, Meta(ge=2)] = 5
     allow_eviction: bool = False
 
     # Operations

@@ -1,0 +1,1 @@
+"""What the daemon learns from and what it has learned: labels, the pool, and model versions."""

@@ -1,0 +1,1 @@
+"""Learning while running: the live model, corrections, the pool, and rounds of retraining."""
