@@ -6,10 +6,15 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
+from tagtide.service.hooks import FixedModel
+from tagtide.service.settings import Settings
+from tagtide.service.vitals import Vitals
+from tagtide.service.worker import Worker
 from tests.support.servers import entries, wait_until
 
 LABELS, DEAD = "{news}:labels", "{news}:dead"
@@ -81,6 +86,24 @@ def start_run():
         running.close()
 
 
+@pytest.fixture
+def start_worker(model):
+    """Starts a worker in a thread, which is quicker than the command. Returns its future."""
+    started = []
+
+    def start(url, hooks=(), models=None, **values):
+        settings = Settings(redis=url, **{"stream": "news"} | values)
+        vitals = Vitals(name=f"worker-{len(started)}".encode())
+        worker = Worker(settings.connect(), settings, models or FixedModel(model), hooks, vitals)
+        started.append((worker, threads.submit(worker.run)))
+        return started[-1][1]
+
+    with ThreadPoolExecutor(4) as threads:
+        yield start
+        for worker, _ in started:
+            worker.stop()
+
+
 def add_news(client, count, text="央行宣布下调存款利率"):
     """Add documents to the stream `news`, and return their entry IDs."""
     pipeline = client.pipeline(transaction=False)
@@ -94,7 +117,7 @@ def published(client):
 
 
 def pending(client):
-    return client.xpending("news", "tagtide")["pending"]
+    return sum(group["pending"] for group in client.xinfo_groups("news"))
 
 
 def assert_each_once(client, labelled, dead=()):

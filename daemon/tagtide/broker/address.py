@@ -65,8 +65,8 @@ def _address(scheme: str, topology: str, user: str, hosts: str, path: str, query
     service, database = "", path.strip("/")
     if topology == "sentinel":
         service, _, database = database.partition("/")
-    if "@" in path + (query if not user else "").partition("=")[0]:
-        raise ValueError
+    if "@" in path or ("@" in query and not user):
+        raise ValueError  # what looks like the host is the start of a password
     if (database and not database.isdecimal()) or (topology == "sentinel" and not service):
         raise ValueError
     nodes = [_node(host, 26379 if service else 6379) for host in hosts.split(",")]

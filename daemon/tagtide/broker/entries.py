@@ -12,6 +12,7 @@ from tagtide.errors import DocumentError
 Fields = Sequence[bytes]  # name, value, name, value, as the server gives them
 
 _MAX_JSON_DEPTH = 100
+_LONGEST_FREE_ID = 1024  # bytes; a longer one counts towards the document's size
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -29,11 +30,6 @@ class Layout:
 
     def read(self, fields: Fields) -> tuple[Document, dict[str, str]]:
         """The document, and the fields to copy to its label. Raises DocumentError."""
-        size = sum(map(len, fields))
-        if size > MAX_DOCUMENT_BYTES + 1024:  # the names and the id are not the document
-            raise DocumentError(
-                f"the entry holds {size:,} bytes, over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
-            )
         found = self._decode(fields)
         if self.json in found:
             found |= self._unpack(found[self.json])
@@ -43,7 +39,7 @@ class Layout:
         document = Document(
             get(self.text, ""), get(self.title, ""), get(self.html, ""), get(self.id, "")
         )
-        return document, {name: found[name] for name in self.copied if name in found}
+        return document, {n: found[n] for n in self.copied if n in found} if self.copied else {}
 
     def write(self, document: Document) -> list[bytes]:
         """The fields that `read` turns back into this document. Raises DocumentError."""
@@ -77,21 +73,24 @@ class Layout:
         }
 
     def _decode(self, fields: Fields) -> dict[str, str]:
-        found = {}
-        for position in range(0, len(fields), 2):
-            name = self._wanted.get(fields[position])
-            if name == self.html:
-                from tagtide.corpus.decoding import decode_page
-
-                found[name] = decode_page(fields[position + 1])
-            elif name:
-                try:
-                    found[name] = fields[position + 1].decode(self.encoding)
-                except UnicodeDecodeError as error:
-                    raise DocumentError(
-                        f"the field `{name}` is not valid {self.encoding} at byte {error.start}; "
-                        "send it as that, or name its encoding in the `encoding` setting"
-                    ) from None
+        found, size, parts = {}, 0, iter(fields)
+        for key in parts:
+            name, value = self._wanted.get(key), next(parts)
+            if name is None:
+                continue
+            if name != self.id or len(value) > _LONGEST_FREE_ID:
+                size += len(value)
+            if size > MAX_DOCUMENT_BYTES:
+                raise DocumentError(
+                    f"the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
+                )
+            try:
+                found[name] = _page(value) if name == self.html else value.decode(self.encoding)
+            except UnicodeDecodeError as error:
+                raise DocumentError(
+                    f"the field `{name}` is not valid {self.encoding} at byte {error.start}; "
+                    "send it as that, or name its encoding in the `encoding` setting"
+                ) from None
         return found
 
     def _unpack(self, packed: str) -> dict[str, str]:
@@ -131,6 +130,12 @@ class Layout:
             f"no text: none of `{self.title}`, `{self.text}` and `{self.html}` is {where}; "
             "name other fields in the settings title_field, text_field, html_field or json_field"
         )
+
+
+def _page(data: bytes) -> str:
+    from tagtide.corpus.decoding import decode_page  # slow to import, and most streams have none
+
+    return decode_page(data)
 
 
 def _follow(record: Any, path: str) -> Any:

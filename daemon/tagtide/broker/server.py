@@ -56,7 +56,10 @@ class Server:
     def check(self) -> None:
         """Refuse keys that hold something other than a stream."""
         for key in (self.keys.input, self.keys.labels, self.keys.dead, self.keys.feedback):
-            kind = self.call("TYPE", key).decode()
+            try:
+                kind = self.call("TYPE", key).decode()
+            except NoPermissionError as error:
+                raise denial(self, "TYPE", key, error) from None
             if kind not in ("stream", "none"):
                 raise ServerError(
                     f"the key {key} on {self.address} has the wrong type: it holds a {kind}, "
@@ -120,6 +123,13 @@ def explain(error: redis.RedisError, address: str) -> str:
     if is_outage(error):
         return f"{address} cannot serve this now ({cause}); try again when it can"
     return f"{address} refused a command ({cause})"
+
+
+def denial(server: Server, command: str, key: str, error: NoPermissionError) -> ServerError:
+    return ServerError(
+        f"{server.address} denied the permission to run {command} on {key} ({describe(error)}); "
+        "grant it with ACL SETUSER"
+    )
 
 
 def _pool(address: Address, options: dict[str, Any], stream: str) -> redis.ConnectionPool:

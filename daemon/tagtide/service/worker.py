@@ -8,6 +8,7 @@ from redis import RedisError
 
 from tagtide.broker.batch import Receipt, Tagged
 from tagtide.broker.consumer import Consumer, Limits
+from tagtide.broker.permissions import check_worker_permissions
 from tagtide.broker.server import Server, describe, is_outage
 from tagtide.chain.model import Model
 from tagtide.service.hooks import ModelSource, WorkerHook
@@ -122,6 +123,7 @@ class Worker:
     def _recover_from(self, error: RedisError) -> None:
         self._consumer.reset()
         if not is_outage(error):
+            check_worker_permissions(self._server)
             raise error
         self._vitals.outage = 1
         if not self._backoff.failures:

@@ -1,6 +1,6 @@
 """The Lua beside this file.
 
-Scripts are sent whole with EVAL: they are short, and a restarted or promoted server needs no reload.
+Each is sent whole with EVAL: they are short, and a restarted or promoted server needs no reload.
 """
 
 from functools import cache

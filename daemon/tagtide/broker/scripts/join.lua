@@ -6,7 +6,7 @@ redis.call('XACK', input, group, '0-0')
 
 local found = redis.pcall('XPENDING', input, group, '-', '+', 1)
 if not found.err then return 1 end
-if not string.find(found.err, 'NOGROUP') then return found end
+if not string.find(tostring(found.err), 'NOGROUP') then return found end
 
 if seen ~= '' and redis.call('TYPE', labels).ok == 'stream'
     and #redis.call('XRANGE', input, '-', seen, 'COUNT', 1) > 0 then

@@ -1,6 +1,7 @@
 """`tagtide send`, `tail` and `dead`."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -27,7 +28,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="One JSON object a line
 @commands.command()
 @reads_corpus
 def send(
-    corpora: Annotated[list[str], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
+    corpora: Annotated[list[Path], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
     redis: RedisOption = None,
     stream: StreamOption = None,
     config: ConfigOption = None,
@@ -40,11 +41,11 @@ def send(
     from tagtide.corpus.summary import counted
 
     summary, sent = Summary(), 0
+    batches = read_batches(corpora, reading, summary)
     with connected(config, redis=redis, stream=stream) as (settings, server), progress_bars():
         ids = (
             source
-            for corpus in corpora
-            for batch in read_batches(corpus, reading, summary)
+            for batch in batches
             for source in publish(
                 server, server.keys.input, _entries(batch, settings.layout, summary)
             )

@@ -1,0 +1,97 @@
+"""Sentinel and Cluster."""
+
+import random
+import socket
+from contextlib import suppress
+
+import pytest
+import redis
+from redis.crc import key_slot
+
+from tagtide.broker.server import connect
+from tagtide.errors import ServerError
+from tests.support.servers import wait_until
+from tests.support.workers import add_news, assert_each_once, published
+
+SLOT = key_slot(b"news")
+
+
+def cluster_port():
+    """A node also listens 10,000 above its port."""
+    while True:
+        port = random.randrange(11_000, 22_000)
+        with suppress(OSError), socket.socket() as first, socket.socket() as second:
+            first.bind(("127.0.0.1", port))
+            second.bind(("127.0.0.1", port + 10_000))
+            return port
+
+
+def caught_up(primary, replica):
+    offset = primary.client.info()["master_repl_offset"]
+    wait_until(lambda: replica.client.info().get("master_link_status") == "up")
+    wait_until(lambda: replica.client.info()["slave_repl_offset"] >= offset)
+
+
+def test_the_worker_follows_a_sentinel_failover(start_server, start_worker):
+    primary = start_server("--repl-diskless-sync-delay", 0)
+    replica = start_server("--replicaof", "127.0.0.1", primary.port)
+    caught_up(primary, replica)
+    absent = start_server()
+    absent.kill()
+    sentinel = start_server(
+        "--sentinel",
+        config=f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
+        "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000",
+    )
+    wait_until(
+        lambda: any(
+            r["master-link-status"] == "ok" for r in sentinel.client.sentinel_slaves("main")
+        )
+    )
+    with pytest.raises(ServerError, match="no service named 'mian'"):
+        connect(f"redis+sentinel://127.0.0.1:{sentinel.port}/mian", "news")
+    with pytest.raises(ServerError, match="is a Sentinel"):
+        connect(sentinel.url, "news")
+
+    sources = add_news(primary.client, 10)
+    primary.client.xgroup_create("news", "tagtide", "0")
+    primary.client.xreadgroup("tagtide", "gone", {"news": ">"}, count=3)
+    url = f"redis+sentinel://127.0.0.1:{absent.port},127.0.0.1:{sentinel.port}/main"
+    start_worker(url, claim_after=1)
+    sources += add_news(primary.client, 3000)
+    caught_up(primary, replica)
+    wait_until(lambda: published(primary.client))
+    primary.kill()
+    wait_until(lambda: replica.client.info()["role"] == "master")
+    assert_each_once(replica.client, sources + add_news(replica.client, 10))
+
+
+def test_a_cluster_is_served_through_reclaim_and_a_slot_migration(start_server, start_worker):
+    options = ["--cluster-enabled", "yes", "--cluster-node-timeout", 30_000]
+    nodes = owner, heir, bystander = [start_server(*options, port=cluster_port()) for _ in range(3)]
+    rest = [slot for slot in range(16384) if slot != SLOT]
+    for epoch, (node, slots) in enumerate(
+        zip(nodes, ([SLOT, *rest[::3]], rest[1::3], rest[2::3]), strict=True), 1
+    ):
+        node.client.execute_command("CLUSTER", "ADDSLOTS", *slots)
+        node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", epoch)
+    for node, other in ((owner, heir), (heir, bystander), (bystander, owner)):
+        node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", other.port)
+    wait_until(lambda: all(node.client.cluster("info")["cluster_state"] == "ok" for node in nodes))
+    owner_id, heir_id = (node.client.execute_command("CLUSTER", "MYID") for node in (owner, heir))
+
+    sources = add_news(owner.client, 10)
+    owner.client.xgroup_create("news", "tagtide", "0")
+    owner.client.xreadgroup("tagtide", "gone", {"news": ">"}, count=3)
+    start_worker(bystander.url, claim_after=0.2, batch_size=4)
+    assert_each_once(owner.client, sources)
+
+    sources += add_news(owner.client, 3000)
+    heir.client.execute_command("CLUSTER", "SETSLOT", SLOT, "IMPORTING", owner_id)
+    owner.client.execute_command("CLUSTER", "SETSLOT", SLOT, "MIGRATING", heir_id)
+    while keys := owner.client.execute_command("CLUSTER", "GETKEYSINSLOT", SLOT, 1):
+        owner.client.migrate("127.0.0.1", heir.port, keys, 0, 30_000)
+    for node in (heir, owner, bystander):
+        with suppress(redis.ResponseError):
+            node.client.execute_command("CLUSTER", "SETSLOT", SLOT, "NODE", heir_id)
+    assert_each_once(heir.client, sources + add_news(heir.client, 10))
