@@ -5,10 +5,11 @@ import shutil
 import tomllib
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import tomli_w
 
-from tagtide.chain.registry import choices, registry
+from tagtide.chain.registry import Entry, choices, registry
 from tagtide.chain.spec import KINDS, chain_file
 from tagtide.errors import PluginError
 
@@ -45,7 +46,8 @@ def _check_name(name: str) -> None:
         )
     if name.lower() in _RESERVED:
         raise PluginError(f"the name {name!r} is reserved; choose another")
-    for entry in (*registry().stages, *registry().chains):
+    entries: list[Entry[Any]] = [*registry().stages, *registry().chains]
+    for entry in entries:
         if name in (entry.name, entry.origin.plugin):
             raise PluginError(f"{entry.origin.package} already uses {name!r}; choose another name")
 

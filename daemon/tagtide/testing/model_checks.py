@@ -71,9 +71,10 @@ def in_another_process(subjects: Sequence[Subject]) -> list[str]:
             np.save(path.with_suffix(".npy"), _answers(model))
         # `hash` and the order of sets must differ from this process's, even if that was pinned.
         hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+        variables = {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": os.pathsep.join(sys.path)}
         done = subprocess.run(
             [sys.executable, "-P", "-m", __name__, *paths],
-            env={**os.environ, "PYTHONHASHSEED": hash_seed},
+            env=os.environ | variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
