@@ -7,7 +7,7 @@ import typer
 
 from tagtide.cli.corpus_options import CORPUS_HELP, print_summary, reads_corpus
 from tagtide.cli.terminal import print_json, print_table, printable, progress_bars, say
-from tagtide.errors import ChainError, ConfigError, CorpusError, TagtideError
+from tagtide.errors import ChainError, ConfigError, TagtideError
 
 if TYPE_CHECKING:
     from tagtide.chain.document import Document
@@ -78,7 +78,8 @@ def compare(
     if changes and not asked:
         raise ConfigError("--set changes every chain compared; name them with --chain")
     training, held_out = _read(train, reading), _read(test, reading)
-    results, failures = {}, {}
+    results = {}
+    failures: dict[str, list[str]] = {}
     for name in asked or _installed():
         try:
             chain = asked.get(name) or load_chain(name)
@@ -86,13 +87,13 @@ def compare(
             say(f"Training {name}")
             with progress_bars():
                 results[name] = measure(chain, training, held_out, seed=seed)
-        except CorpusError:
-            raise
         except TagtideError as error:
-            failures[name] = error
+            failures.setdefault(str(error), []).append(name)
     _print_results(results, as_json)
     if failures:
-        raise ChainError("\n".join(f"{name} is left out: {why}" for name, why in failures.items()))
+        raise ChainError(
+            "\n".join(f"left out {', '.join(failed)}: {why}" for why, failed in failures.items())
+        )
 
 
 def _installed() -> list[str]:
