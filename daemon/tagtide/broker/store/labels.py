@@ -158,8 +158,8 @@ def _documents(server: Server, keys: Sequence[str]) -> Iterable[Document]:
         for record in server.call("HMGET", _key(server, "documents"), *page):
             if record is None:
                 raise ServerError(
-                    f"labelled documents are missing from {_key(server, 'documents')}: the key "
-                    "was evicted or deleted; restore it from a backup, or `tagtide learn` them again"
+                    f"labelled documents are missing from {_key(server, 'documents')}: it was "
+                    "evicted or deleted; restore it from a backup, or `tagtide learn` them again"
                 )
             yield decode(record, Document)
 

@@ -9,6 +9,7 @@ from tagtide.broker.store.state import text_pairs
 
 WINDOW = 500  # documents
 _MEMORY = 1_000_000
+_SUMS = ("documents", "confidence", "unknown")
 _LABEL = "label:"
 
 
@@ -27,7 +28,7 @@ class Sums:
 
 
 def add_traffic(server: Server, sums: Sums) -> None:
-    fields = {"documents": sums.documents, "confidence": sums.confidence, "unknown": sums.unknown}
+    fields = {name: getattr(sums, name) for name in _SUMS}
     fields |= {_LABEL + label: count for label, count in sums.labels.items()}
     values = [value for pair in fields.items() for value in pair]
     server.call("EVAL", script("traffic"), 3, *_keys(server), WINDOW, _MEMORY, *values)
@@ -44,9 +45,9 @@ def _read(server: Server, *keys: str) -> Sums:
     for key in keys:
         for name, value in text_pairs(server.call("HGETALL", key)).items():
             totals[name] = totals.get(name, 0) + float(value)
-    sums = Sums(*(totals.pop(name, 0) for name in ("documents", "confidence", "unknown")))
-    sums.labels.update({name.removeprefix(_LABEL): round(count) for name, count in totals.items()})
-    return sums
+    documents, confidence, unknown = (totals.pop(name, 0) for name in _SUMS)
+    labels = Counter({name.removeprefix(_LABEL): round(count) for name, count in totals.items()})
+    return Sums(documents, confidence, unknown, labels)
 
 
 def _keys(server: Server) -> list[str]:

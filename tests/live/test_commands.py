@@ -1,0 +1,120 @@
+"""The commands, as a user runs them."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+import tagtide
+from tagtide import Document
+from tagtide.broker.store.labels import store_labels
+from tagtide.broker.store.state import read_state, remember
+from tagtide.broker.store.versions import find_version
+from tagtide.cli.reviewing import Review
+from tagtide.service.live.chains import chain_record
+from tests.support.live import human_labels, retrain_here, send, tag_waiting
+from tests.support.news import make_news, write_jsonl
+from tests.support.servers import entries
+
+
+@pytest.fixture
+def on_news(cli, redis_server):
+    where = "--redis", redis_server.url, "--stream", "news"
+    return lambda *arguments, **options: cli(*arguments, *where, **options)
+
+
+def rows(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_from_labels_to_a_corrected_model_and_back(on_news, cli, redis_server, server, tmp_path):
+    news = make_news(5)
+    assert "tagtide learn" in on_news("run", "--burst", ok=False).stderr
+    assert "20 new labels" in on_news("learn", write_jsonl(tmp_path / "news.jsonl", news)).stdout
+    (source,) = send(server, [Document("暴雨台风降温")])
+    on_news("run", "--burst", "--chain", "nb")
+    first = entries(server.client, "{news}:labels")[0]["model"]
+
+    assert "new topic" in on_news("correct", source, "天气").stderr
+    server.client.xadd("{news}:feedback", {"text": "寒潮大雪", "label": "天气"})
+    result = json.loads(on_news("retrain", "--json").stdout)
+    assert (result["outcome"], result["promoted"]) == ("promoted", True)
+    history = rows(on_news("models", "--json").stdout)
+    assert [(each["version"], each["live"], each["chain"]) for each in history] == [
+        (result["model"], True, "nb"),
+        (first, False, "nb"),
+    ]
+    exported = {row["text"]: row["label"] for row in rows(on_news("export", "-").stdout)}
+    assert exported == {d.text: d.label for d in news} | {
+        "暴雨台风降温": "天气",
+        "寒潮大雪": "天气",
+    }
+
+    cli("models", "--redis", redis_server.url, "--stream", "news", "rollback")
+    assert re.search(f"{first} .* held", on_news("models").stdout)
+    on_news("models", "export", tmp_path / "live.model")
+    assert tagtide.load(tmp_path / "live.model").version == first
+    on_news("models", "release")
+    assert not read_state(server).held
+
+
+def test_mistakes_get_one_message_and_change_nothing(on_news, server, tmp_path):
+    corpus = write_jsonl(tmp_path / "news.jsonl", make_news(2))
+    assert "1-1 is gone" in on_news("correct", "1-1", "财经", ok=False).stderr
+    assert "no human labels" in on_news("export", corpus, ok=False).stderr
+    server.client.config_set("maxmemory-policy", "allkeys-lru")
+    assert "--allow-eviction" in on_news("learn", corpus, ok=False).stderr
+    assert human_labels(server) == {}
+    on_news("learn", corpus, "--allow-eviction")
+    assert len(human_labels(server)) == 8
+
+
+def test_a_chain_whose_round_fails_does_not_become_the_streams(on_news, server, tmp_path):
+    remember(server, "chain", chain_record("nb"))
+    store_labels(server, make_news(2))
+    live = retrain_here(server).model
+    chain = tmp_path / "picky.toml"
+    chain.write_text('selector = {name = "df", minimum = 999}\nclassifier = "nb"\n')
+    assert f"stays {live}" in on_news("retrain", "--chain", chain, ok=False).stderr
+    assert retrain_here(server).outcome == "kept"
+    assert find_version(server).chain == "nb"
+
+
+def test_review_lists_only_unlabeled_documents_and_gives_none_a_label(on_news, server):
+    labelled, others = make_news(5), make_news(1, seed=1)
+    store_labels(server, labelled)
+    retrain_here(server)
+    send(server, labelled + others)
+    tag_waiting(server)
+    listed = rows(on_news("review", "--json").stdout)
+    assert {row["text"] for row in listed} == {document.text for document in others}
+    assert not any("label" in row for row in listed)
+
+
+def test_review_takes_one_key_a_decision(model, monkeypatch, capsys):
+    documents = [Document(text) for text in ("一\x1b[2J", "二", "三", "四", "五")]
+    keys = iter(["1", "?", "b", "2", "s", "t", "3", "q"])
+    monkeypatch.setattr(typer, "getchar", lambda: next(keys))
+    monkeypatch.setattr("builtins.input", lambda _: " 天气 ")
+    stored = []
+    assert Review(model, ["体育", "财经"], documents).run(stored.append) == 3
+    answers = [(document.text[0], document.label) for document in stored]
+    assert answers == [("一", "体育"), ("一", "财经"), ("三", "天气"), ("四", "天气")]
+    assert "\x1b[2J" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("where", ["a throwaway server", "fakeredis"])
+def test_the_demo_learns_from_its_stream_and_leaves_no_state(cli, monkeypatch, tmp_path, where):
+    if where == "fakeredis":
+        monkeypatch.setenv("PATH", str(tmp_path))
+    elif program := os.environ.get("TAGTIDE_TEST_SERVER"):
+        monkeypatch.setenv("PATH", str(Path(program).parent))
+    story = cli("demo").stdout
+    before, after = map(float, re.search(r"from ([\d.]+)% to ([\d.]+)%", story).groups())
+    assert where in story
+    assert "Promoted" in story
+    assert after > before
+    assert not any(Path(os.environ["TAGTIDE_STATE_DIR"]).iterdir())
