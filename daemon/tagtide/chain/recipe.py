@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -24,6 +25,11 @@ class Lesson:
     labelled: Examples
     unlabeled: Batch
     student: Callable[[Examples], Callable[[Batch], Array]]
+
+    @cached_property
+    def first_scores(self) -> Array:
+        """Unlabeled documents × labels, as the chain scores them from the human labels alone."""
+        return self.student(self.labelled)(self.unlabeled)
 
     def with_guesses(self, guesses: Array) -> Examples:
         """The labelled examples, then each unlabeled document that has a guess."""
