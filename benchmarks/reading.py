@@ -134,8 +134,9 @@ def run_tagtide(*arguments: object, capped: bool = False) -> Run:
 
     # A child's peak memory starts at its parent's, so a small process stands in between.
     meter = (
-        "import os, sys; _, _, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)"
-        "; print(used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)"
+        "import os, sys; child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); "
+        "used = os.wait4(child, 0)[2]; "
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)"
     )
     command = [sys.executable, "-c", meter, sys.executable, "-m", "tagtide", *map(str, arguments)]
     started = time.monotonic()

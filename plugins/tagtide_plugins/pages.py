@@ -1,7 +1,6 @@
 """Web pages: parsing them within limits, and finding their title and main text."""
 
 import re
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -37,6 +36,9 @@ _TEASERS = "div:is([class*=recommend],[class*=related],[id*=recommend],[id*=rela
 # Buttons, dates and captions are short, and have no punctuation.
 _PROSE = re.compile(r"^.{40}|[，。；！？]|[,.!?](?:\s|$)")
 _LEAST_PROSE = 60
+# The extractor takes a Chinese character alone between tags for an icon, so it gets unseen company.
+_LONE_CHARACTER = re.compile(">([\u0800-\ud7ff\uf900-\uffff])<")
+_JOINER = "\u2060"
 
 
 def parse_page(html: str) -> "HTMLTree":
@@ -44,7 +46,7 @@ def parse_page(html: str) -> "HTMLTree":
     from resiliparse.parse.html import HTMLTree
 
     _check_tags(html)
-    tree = HTMLTree.parse(html)
+    tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf">\1{_JOINER}<", html))
     if tree.document and tree.document.query_selector("*>" * MAX_DEPTH + "*"):
         raise DocumentError(_TOO_DEEP)
     return tree
@@ -52,26 +54,42 @@ def parse_page(html: str) -> "HTMLTree":
 
 def title_and_main_text(html: str) -> tuple[str, str]:
     tree = parse_page(html)
-    return " ".join((tree.title or "").split()) or _heading(tree), main_text(tree)
+    return _one_line(tree.title) or _heading(tree), main_text(tree)
 
 
 def main_text(tree: "HTMLTree") -> str:
     """Without menus, scripts, readers' comments, or teasers for other stories."""
-    from resiliparse.extract.html2text import extract_plain_text
-
-    extract = partial(extract_plain_text, tree, list_bullets=False, alt_texts=False, comments=False)
-    # The extractor finds nothing when it takes a layout made of lists for a menu.
-    text = extract(main_content=True, skip_elements=[_LINKS, _TEASERS])
-    text = text or extract(skip_elements=[_LINKS]) or extract()
     heading = _heading(tree)
+    text = _extract(tree, True, _LINKS, _TEASERS)
+    # The extractor can take the whole story for a menu or a sidebar, and leave only scraps.
+    if not text or (heading not in text and not _PROSE.search(text)):
+        text = _extract(tree, False, _LINKS) or _extract(tree, False)
     lines = filter(None, map(str.strip, text.splitlines()))
     prose = "\n".join(line for line in lines if _PROSE.search(line) or line == heading)
     return prose if len(prose) >= max(_LEAST_PROSE, len(text) / 10) else text
 
 
+def _extract(tree: "HTMLTree", main_only: bool, *skipped: str) -> str:
+    from resiliparse.extract.html2text import extract_plain_text
+
+    text = extract_plain_text(
+        tree,
+        main_content=main_only,
+        skip_elements=list(skipped),
+        list_bullets=False,
+        alt_texts=False,
+        comments=False,
+    )
+    return text.replace(_JOINER, "")
+
+
 def _heading(tree: "HTMLTree") -> str:
     h1 = tree.body and tree.body.query_selector("h1")
-    return " ".join((h1.text or "").split()) if h1 else ""
+    return _one_line(h1.text) if h1 else ""
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").replace(_JOINER, "").split())
 
 
 def _check_tags(html: str) -> None:

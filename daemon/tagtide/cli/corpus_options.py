@@ -19,6 +19,12 @@ CORPUS_HELP = (
     "label; plain, .gz or .xz; - for standard input."
 )
 
+CorpusArgument = Annotated[list[Path], typer.Argument(metavar="CORPUS", help=CORPUS_HELP)]
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+MinScoreOption = Annotated[
+    float | None, typer.Option(metavar="P", help="Abstain below this probability, from 0 to 1.")
+]
+
 _FLAGS = {
     "text-field": ("NAME", "The column that holds the text."),
     "title-field": ("NAME", "The column that holds the title."),

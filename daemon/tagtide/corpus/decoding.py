@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from tagtide.corpus.batch import Batch
 from tagtide.corpus.summary import Summary
@@ -20,12 +21,20 @@ def _codec(data: bytes, encoding: str | None) -> str:
     # The detector grows surer with each character that it sees: a headline alone is too few.
     sample = data * 8 if len(data) < _SAMPLE_BYTES else data
     name = codecs.lookup(encoding or detect_encoding(sample, max_len=0) or "utf-8").name
+    # The detector calls both byte orders little-endian.
+    if (family := name.removesuffix("-le")) in ("utf-16", "utf-32"):
+        return f"{family}-be" if data.startswith(BOM.encode(f"{family}-be")) else f"{family}-le"
     return _SUPERSETS.get(name, name)
 
 
 def decode_page(data: bytes) -> str:
     """A web page as text. Its own word on its charset is too often wrong to be asked."""
-    return Decoder("", None, Summary()).decode([data])
+    return Decoder("", None, Summary()).decode(data)
+
+
+def is_undecoded(text: str) -> bool:
+    """Whether a file name or an argument holds bytes that the system's encoding could not read."""
+    return any("\udc80" <= character <= "\udcff" for character in text)
 
 
 @dataclass
@@ -37,8 +46,8 @@ class Decoder:
     summary: Summary
     damaged: bool = False
 
-    def decode(self, blocks: Iterable[bytes]) -> str:
-        return "".join(self.chunks([b"".join(blocks)]))
+    def decode(self, data: bytes) -> str:
+        return "".join(self.chunks([data]))
 
     def chunks(self, blocks: Iterable[bytes]) -> Iterator[str]:
         decoder = None
@@ -66,7 +75,8 @@ class Decoder:
 
 def _telling_part(block: bytes) -> bytes:
     """`block` less its ASCII lines, which read alike in every encoding and only take time."""
-    return b"\n".join(line for line in block.split(b"\n") if not line.isascii())
+    lines: Iterable[bytes] = filterfalse(bytes.isascii, block.split(b"\n"))
+    return b"\n".join(lines)
 
 
 def flag_garbled(batch: Batch, decoder: Decoder) -> Batch:

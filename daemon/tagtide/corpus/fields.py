@@ -15,7 +15,8 @@ CONTENT = frozenset({"text", "title", "html"})
 # Where a file has several of a field's names, the first one here wins.
 _NAMES = {
     "text": "text 正文 content 内容 內容 內文 文本 body article 新闻正文 新聞正文 新闻内容 "
-    "新聞內容 文章内容 正文内容 文本内容 articletext sentence description shortdescription summary 摘要",
+    "新聞內容 文章内容 正文内容 文本内容 articletext sentence description "
+    "shortdescription summary 摘要",
     "title": "title 标题 標題 headline 新闻标题 新聞標題 文章标题 题目",
     "html": "html",
     "id": "id 编号 編號 序号 序號 docid newsid articleid",
@@ -23,7 +24,7 @@ _NAMES = {
     "新闻类别 新聞類別 新闻分类 新聞分類 栏目 欄目 频道 頻道 categories tag",
 }
 # "Text *", "# id", "标题（必填）" and "Article_Text" are the names above, dressed up.
-_DRESSING = re.compile(r"\(.{0,30}\)\W*$|[\W_]")
+_DRESSING = re.compile(r"\((?!continued ).{0,30}\)\W*$|[\W_]")
 _LONGEST_NAME = 200
 
 
@@ -74,11 +75,11 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 def as_text(value: object) -> str:
     """A cell or a JSON value as its owner sees it: 7.0 is 7, and nothing is empty."""
     if isinstance(value, str):
-        return value
-    if value is None or value != value:
-        return ""
+        return str(value)
     if isinstance(value, bool | list | dict):
         return msgspec.json.encode(value, enc_hook=str).decode()
+    if value is None or str(value) in ("nan", "<NA>"):
+        return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value)

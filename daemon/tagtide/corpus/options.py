@@ -1,6 +1,5 @@
 """What a user may have to say about a corpus. Whatever is left unsaid is worked out."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -26,8 +25,8 @@ class ReadOptions:
         if unknown := sorted(set(self.fields) - set(FIELDS)):
             raise CorpusError(f"no field is called {unknown[0]!r}; use {', '.join(FIELDS)}")
         try:
-            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
-        except LookupError:
+            b"\xff".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
             raise CorpusError(
                 f"no encoding is called {self.encoding!r}; try utf-8, gb18030, big5 or utf-16"
             ) from None

@@ -29,6 +29,7 @@ Source: TypeAlias = (
 _CORPUS_ENDINGS = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", ".gz", ".xz", ".bz2")
 # Past this share of unreadable rows, the fault lies with the file and not with a few rows.
 _MOST_UNREADABLE = 0.25
+_MANY_LABELS = 500
 
 
 def read_batches(
@@ -57,7 +58,7 @@ def _paths_or_items(source: Source) -> tuple[list[Path], Iterator[object]]:
         raise CorpusError(f"a corpus is a path or a list of documents, not {type(source).__name__}")
     if hasattr(source, "to_dict") and hasattr(source, "columns"):
         source = source.to_dict("records")  # a data frame would iterate over its column names
-    items: Iterator[Any] = iter(source)
+    items = iter(cast(Iterable[Any], source))
     for first in items:
         if _is_path(first):
             return [_path(path) for path in chain([first], items)], iter(())
@@ -104,24 +105,28 @@ def read_labelled(
     options, tally = options or ReadOptions(), summary or Summary()
     documents: list[Document] = []
     unreadable = 0
-    unlabelled: dict[str, Batch | None] = {}
+    columns: dict[str, dict[str, None]] = {}
     for batch in track(read_batches(source, options, tally, live=False), "Reading"):
         documents += _usable(batch, tally)
-        unreadable += len(batch.problems) * bool(batch.numbers)
-        if batch.numbers and len(batch.problems) < len(batch.documents):
-            has_labels = "label" in find_columns(batch.columns, options)
-            unlabelled[batch.name] = None if has_labels else unlabelled.get(batch.name, batch)
-    for without in filter(None, unlabelled.values()):
-        raise CorpusError(
-            f"{without.name} has no label column (found: {listed(without.columns)}); name one with "
-            "--label-field or, if there is no header, name them all, as in --columns label,text"
-        )
+        if batch.numbers:  # rows of a file, and not a folder's odd files
+            unreadable += len(batch.problems)
+            columns.setdefault(batch.name, {}).update(dict.fromkeys(batch.columns))
+    for name, found in columns.items():
+        _require_labels(name, list(found), options)
     if not documents or unreadable > _MOST_UNREADABLE * (unreadable + len(documents)):
         fault = "too much of the corpus is unreadable" if documents else _nothing_in(source)
         raise CorpusError(". ".join([fault, *tally.skips()]))
     tally.documents += len(documents)
     _warn_unless_watched(tally, summary)
     return _with_one_spelling(documents, tally)
+
+
+def _require_labels(name: str, columns: list[str], options: ReadOptions) -> None:
+    if columns and "label" not in find_columns(columns, options):
+        raise CorpusError(
+            f"{name} has no label column (found: {listed(columns)}); name one with "
+            "--label-field or, if there is no header, name them all, as in --columns label,text"
+        )
 
 
 def _usable(batch: Batch, summary: Summary) -> Iterator[Document]:
@@ -138,14 +143,18 @@ def _usable(batch: Batch, summary: Summary) -> Iterator[Document]:
 
 
 def _nothing_in(source: Source) -> str:
-    named = isinstance(source, list | tuple) and all(isinstance(p, os.PathLike) for p in source)
-    paths = source if named else [source] if isinstance(source, str | os.PathLike) else []
-    names = ", ".join(name_of(Path(str(path))) for path in cast(list[Location], paths))
-    return f"found no document with both a text and a label in {names or 'the corpus'}"
+    only = source[0] if isinstance(source, list) and len(source) == 1 else source
+    name = name_of(Path(str(only))) if _is_path(only) else "the corpus"
+    return f"found no document with both a text and a label in {name}"
 
 
 def _with_one_spelling(documents: list[Document], summary: Summary) -> list[Document]:
     spelling = spellings(document.label for document in documents)
+    if len(spelling) > max(_MANY_LABELS, len(documents) / 2):
+        raise CorpusError(
+            f"nearly every document has a label of its own ({listed(spelling, 3)}); "
+            "name the column of topics with --label-field"
+        )
     changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]
     if not changed:
         return documents

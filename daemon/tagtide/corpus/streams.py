@@ -78,7 +78,7 @@ def whole_lines(chunks: Iterable[str], name: str) -> Iterator[str]:
     held: list[str] = []
     length = 0
     for chunk in chunks:
-        end = chunk.rfind("\n") + 1 or chunk.rfind("\r") + 1
+        end = chunk.rfind("\n") + 1 or chunk.rfind("\r", 0, -1) + 1
         if end:
             yield "".join([*held, chunk[:end]])
             held, length = [], 0

@@ -1,7 +1,7 @@
 """How good a model is, on labelled documents. An abstention counts as wrong."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -84,10 +84,6 @@ class Evaluation(msgspec.Struct, frozen=True):
             f"<Evaluation of {self.documents} documents: accuracy {self.accuracy:.4f}, "
             f"macro_f1 {self.macro_f1:.4f}, kappa {self.kappa:.4f}>"
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        values: dict[str, Any] = msgspec.to_builtins(self)
-        return values
 
 
 def evaluate(model: "Model", corpus: Source, min_score: float = 0.0) -> Evaluation:

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagtide.cli.corpus_options import CORPUS_HELP, check_output, print_summary, reads_corpus
+from tagtide.cli.corpus_options import (
+    CorpusArgument,
+    MinScoreOption,
+    ModelArgument,
+    check_output,
+    print_summary,
+    reads_corpus,
+)
 from tagtide.cli.options import ConfigOption
 from tagtide.cli.terminal import print_json, print_table, progress_bars, say
 
@@ -19,15 +26,13 @@ commands = typer.Typer()
 @commands.command("eval")
 @reads_corpus
 def evaluate(
-    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")],
-    corpus: Annotated[list[Path], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
+    model_file: ModelArgument,
+    corpus: CorpusArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
     ] = None,
-    min_score: Annotated[
-        float | None, typer.Option(metavar="P", help="Abstain below this probability.")
-    ] = None,
+    min_score: MinScoreOption = None,
     config: ConfigOption = None,
     *,
     reading: "ReadOptions",

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagtide.cli.corpus_options import CORPUS_HELP, check_output, reads_corpus
+from tagtide.cli.corpus_options import (
+    CORPUS_HELP,
+    MinScoreOption,
+    ModelArgument,
+    check_output,
+    reads_corpus,
+)
 from tagtide.cli.options import ConfigOption
 from tagtide.cli.terminal import say
 from tagtide.errors import ConfigError, CorpusError
@@ -24,9 +30,9 @@ _PIPE = Path("-")
 @commands.command()
 @reads_corpus
 def tag(
-    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")],
+    model_file: ModelArgument,
     texts: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Each is one document.")
+        list[str] | None, typer.Argument(metavar="TEXT", help="Each is one document.")
     ] = None,
     inputs: Annotated[
         list[Path] | None, typer.Option("--input", "-i", metavar="CORPUS", help=CORPUS_HELP)
@@ -47,9 +53,7 @@ def tag(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the terms that decided each label.")
     ] = False,
-    min_score: Annotated[
-        float | None, typer.Option(metavar="P", help="Abstain below this probability.")
-    ] = None,
+    min_score: MinScoreOption = None,
     config: ConfigOption = None,
     *,
     reading: "ReadOptions",
@@ -95,9 +99,10 @@ def _arguments(texts: list[str]) -> Iterator["Batch"]:
 
     from tagtide.chain.document import Document
     from tagtide.corpus.batch import Batch
+    from tagtide.corpus.decoding import is_undecoded
 
     for number, text in enumerate(texts, 1):
-        if any("\udc80" <= character <= "\udcff" for character in text):
+        if is_undecoded(text):
             raise ConfigError(
                 f"TEXT number {number} is not valid {sys.getfilesystemencoding()}; "
                 "set the terminal's encoding, or use --input with --encoding"

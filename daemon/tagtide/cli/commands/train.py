@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagtide.cli.corpus_options import CORPUS_HELP, check_output, print_summary, reads_corpus
+from tagtide.cli.corpus_options import CorpusArgument, check_output, print_summary, reads_corpus
 from tagtide.cli.options import ConfigOption
 from tagtide.cli.terminal import one_line, print_json, printable, progress_bars, say
 from tagtide.errors import ConfigError
@@ -24,7 +24,7 @@ _LABELS_SHOWN = 20
 @commands.command()
 @reads_corpus
 def train(
-    corpus: Annotated[list[Path], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
+    corpus: CorpusArgument,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],

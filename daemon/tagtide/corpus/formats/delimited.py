@@ -19,6 +19,8 @@ Samples = dict[str, list[Row]]
 Layout = tuple[str, Header]
 
 _DELIMITERS = "\t,;|，；"
+# With many more rows alive at once, the garbage collector takes longer than the parser.
+_GROUP_LINES = 500
 _SAMPLE_LINES = 500
 _SAMPLE_CHARACTERS = 200_000
 
@@ -77,22 +79,29 @@ def _rows(
 ) -> Iterator[tuple[list[Row], Sequence[int]]]:
     """Rows with their numbers as a spreadsheet counts them. A quoted cell may span blocks."""
     held: list[str] = []
-    start = 1
-    for block in chain(blocks, [""]):
-        waiting = bool(held and block and '"' not in block)
-        held += split_lines(block)
-        if waiting and sum(map(len, held)) <= MAX_DOCUMENT_BYTES:
+    length, start = 0, 1
+    for lines in chain(_groups(blocks), [[]]):
+        text = "".join(lines)
+        still_quoted = bool(held and text) and '"' not in text.replace('""', "")
+        held += lines
+        length += len(text)
+        if still_quoted and length <= MAX_DOCUMENT_BYTES:
             continue
         guarded = GUARDED.search("".join(held))
-        rows, held = _parse(held, delimiter, final=not block)
+        rows, held = _parse(held, delimiter, final=not text)
         if guarded:
             rows = [list(map(unguard, row)) for row in rows]
         yield rows, range(start, start + len(rows))
-        start += len(rows)
-        if sum(map(len, held)) > MAX_DOCUMENT_BYTES:
+        length, start = sum(map(len, held)), start + len(rows)
+        if length > MAX_DOCUMENT_BYTES:
             raise CorpusError(
                 f"{name}, row {start} is over {DOCUMENT_LIMIT}, or has a quote that never closes"
             )
+
+
+def _groups(blocks: Iterable[str]) -> Iterator[list[str]]:
+    for lines in map(split_lines, blocks):
+        yield from (lines[at : at + _GROUP_LINES] for at in range(0, len(lines), _GROUP_LINES))
 
 
 def _parse(lines: list[str], delimiter: str, final: bool) -> tuple[list[Row], list[str]]:
@@ -120,7 +129,9 @@ def _stands_alone(lines: list[str], delimiter: str) -> bool:
     """Whether the first line is a whole row, although its quote has not closed yet."""
     if len(lines[0]) > MAX_DOCUMENT_BYTES:
         return True
-    return delimiter == "\t" and sum(map(len, lines)) > MAX_DOCUMENT_BYTES
+    # Tab-separated files are often written with no quoting at all.
+    is_raw = delimiter == "\t" and all("\t" in line for line in lines[:_SAMPLE_LINES])
+    return is_raw and sum(map(len, lines)) > MAX_DOCUMENT_BYTES
 
 
 def _split_as_typed(line: str, delimiter: str) -> Row:

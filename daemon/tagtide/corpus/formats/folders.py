@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
 from tagtide.corpus.batch import TOO_LARGE, Batch, documents_of
-from tagtide.corpus.decoding import Decoder, flag_garbled
+from tagtide.corpus.decoding import Decoder, flag_garbled, is_undecoded
 from tagtide.corpus.options import ReadOptions
 from tagtide.corpus.streams import at_most, read_blocks, suffix_of
 from tagtide.corpus.summary import Summary
@@ -28,22 +28,18 @@ _LITTER = re.compile(r"\..*|~\$.*|.*~|(eh)?thumbs\.db|desktop\.ini|__macosx|icon
 
 def read_folder(folder: Path, options: ReadOptions, summary: Summary) -> Iterator[Batch]:
     for path in _files(folder, frozenset()):
-        inside = path.relative_to(folder).parts
         if suffix_of(path) in _CORPUS_SUFFIXES:
             reason = "a corpus file, not one document; name it on the command line"
             yield Batch([Document()], (), problems={0: reason}, name=str(path))
             continue
-        # Unpacking an archive made on Chinese Windows leaves names in its encoding.
-        names = [
-            Decoder("", None, Summary()).decode([os.fsencode(n)]) if _is_raw(n) else n
-            for n in inside
-        ]
-        known = {"id": "/".join(names), "label": names[0] if len(names) > 1 else ""}
+        names = list(map(_readable, path.relative_to(folder).parts))
+        known = {"id": "/".join(names)} | ({"label": names[0]} if len(names) > 1 else {})
         yield read_document(read_blocks(path), path, str(path), known, options, summary)
 
 
-def _is_raw(name: str) -> bool:
-    return any("\udc80" <= character <= "\udcff" for character in name)
+def _readable(name: str) -> str:
+    """Unpacking an archive that was made on Chinese Windows leaves names in its encoding."""
+    return Decoder("", None, Summary()).decode(os.fsencode(name)) if is_undecoded(name) else name
 
 
 def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
@@ -81,7 +77,7 @@ def read_document(
         if data is None or BINARY_START.match(data):
             problems[0] = TOO_LARGE if data is None else "not a text file"
         else:
-            text = decoder.decode([data])
+            text = decoder.decode(data)
     is_page = options.format == "html" or suffix_of(path) in PAGE_SUFFIXES or PAGE_START.match(text)
     values = {**known, "html" if is_page else "text": text}
     documents = documents_of({field: [value] for field, value in values.items()}, problems)

@@ -21,7 +21,7 @@ _decode = msgspec.json.Decoder().decode
 _LENIENT = json.JSONDecoder(strict=False)
 # Blanks, commas, comment lines, and the fence around a block that was pasted from a chat.
 _FILLER = re.compile(r"(?:[\s,\x00\x1a]++|(?://|#|```)[^\n]*+(?:\n|\Z))*+")
-_LAST_COMMA = re.compile(r",(?=\s*\}\Z)|,\Z")
+_LAST_COMMA = re.compile(r",(?=\s*\},?\Z)|,\Z")
 _BETWEEN_OBJECTS = re.compile(r"(?s:.*)\}(?=\s*,\s*\{)")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 

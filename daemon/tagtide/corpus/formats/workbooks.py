@@ -71,7 +71,8 @@ def _open_sheets(data: bytes | None, name: str, wanted: str | None) -> list["Cal
     if wanted and wanted not in book.sheet_names:
         raise CorpusError(f"{name} has no sheet {wanted!r} (found: {listed(book.sheet_names)})")
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = map(book.get_sheet_by_name, [wanted] if wanted else visible)
+    names = [wanted] if wanted else visible
+    sheets = (book.get_sheet_by_name(each, load_merged_cells=True) for each in names)
     return [sheet for sheet in sheets if sheet.start]
 
 
