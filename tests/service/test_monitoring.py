@@ -160,6 +160,15 @@ def test_two_daemons_start_on_loopback_and_status_sees_both(
     wait_until(lambda: [daemon["pid"] for daemon in status()["daemons"]] == [trimming.process.pid])
 
 
+def test_a_daemon_with_no_model_is_healthy_whenever_it_has_a_server(start_daemon, redis_server):
+    daemon = start_daemon("--redis", redis_server.url)
+    wait_until(lambda: daemon.get("/health") == (200, "waiting for a model\n"))
+    redis_server.kill()
+    wait_until(lambda: daemon.get("/health") == (503, "waiting for the server\n"))
+    redis_server.start()
+    wait_until(lambda: daemon.get("/health") == (200, "waiting for a model\n"))
+
+
 def test_retention_without_its_permission_stops_the_start(redis_server, model_file, cli):
     redis_server.client.execute_command("ACL", "SETUSER", "default", "-xtrim")
     redis_server.client.xadd("news", {"text": "央行"})

@@ -2,11 +2,15 @@ import json
 import time
 from collections import Counter
 
+import msgspec
 import pytest
 
 from tagtide.broker.heartbeats import Heartbeat, announce, running_daemons
+from tagtide.broker.retention import trim
 from tagtide.broker.server import connect
+from tagtide.broker.store.state import Round, remember
 from tagtide.broker.store.traffic import Sums, add_traffic
+from tagtide.service.metrics import render_metrics
 from tagtide.service.settings import Settings
 from tagtide.service.status import gather_status
 from tests.support.servers import wait_until
@@ -87,6 +91,18 @@ def test_drift_is_shown_and_a_label_stays_text(server, redis_server, cli):
     assert "\x1b" not in shown
 
 
+def test_a_failed_retraining_is_a_warning_with_its_cause(server, redis_server, cli):
+    failed = Round(id="1", outcome="failed", reason="no disk", model="", finished_at=0, seconds=1)
+    remember(server, "last_round", msgspec.json.encode(failed).decode())
+
+    shown = cli("status", "--redis", redis_server.url, "--stream", "news", "--json").stdout
+
+    assert json.loads(shown)["last_retraining"]["outcome"] == "failed"
+    assert "the last retraining failed (no disk)" in shown
+    page = render_metrics("news", [], gather_status(server, Settings()))
+    assert b'tagtide_retraining_failed{stream="news"} 1.0' in page
+
+
 def test_a_daemon_that_went_silent_is_forgotten_even_by_a_full_server(server):
     heartbeat = Heartbeat(host="here", pid=1, state="tagging", workers=2)
     announce(server, "old", heartbeat)
@@ -99,12 +115,14 @@ def test_a_daemon_that_went_silent_is_forgotten_even_by_a_full_server(server):
     assert server.client.hkeys("{news}:daemons") == [b"new"]
 
 
-def test_it_works_on_a_cluster(start_server):
+def test_status_and_retention_work_on_a_cluster(start_server):
     node = start_server("--cluster-enabled", "yes", "--appendonly", "yes")
     node.client.execute_command("CLUSTER", "ADDSLOTS", *range(16384))
     wait_until(lambda: node.client.execute_command("CLUSTER INFO")["cluster_state"] == "ok")
     server = connect(node.url, "news")
     server.call("XADD", "news", "*", "text", "x")
+    server.call("XADD", server.keys.dead, "1-0", "reason", "old")
+    assert trim(server, server.keys.dead, 60) == 1
     announce(server, "one", Heartbeat(host="here", pid=1, state="tagging", workers=2))
 
     status = gather_status(server, Settings())

@@ -29,7 +29,7 @@ class Monitoring(DaemonHook):
         self._occasional = Occasional()
         self._workers: Sequence[Vitals] = ()
         self._housekeeper: Housekeeper | None = None
-        self._endpoint = listen(settings.metrics)
+        self._endpoint = listen(str(settings.metrics))
         if self._endpoint:
             self._endpoint.serve({"/metrics": self._metrics, "/health": self._health})
 

@@ -67,7 +67,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     allow_eviction: bool = False
 
     # Operations
-    metrics: str = ""
+    metrics: str | int = ""
     keep_input: Duration | None = None
     keep_labels: Duration | None = None
     keep_dead: Duration | None = None

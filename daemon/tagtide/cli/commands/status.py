@@ -63,12 +63,15 @@ def _backlog(found: "Status") -> str:
 def _learning(found: "Status") -> Iterator[tuple[str, str]]:
     learning = found.learning
     yield "Model", _model(found)
-    yield "Human labels", f"{learning.human_labels:,} in {len(learning.topics):,} topics"
+    yield "Human labels", f"{learning.human_labels:,} (topics: {len(learning.topics):,})"
     yield "Pool", f"{learning.pool_documents:,} documents, {learning.pool_bytes / 2**20:.1f} MiB"
     rounds = ["running now"] if learning.retraining_now else []
     if last := learning.last_round:
         rounds.append(f"{last.outcome} {_span(found.time - last.finished_at)} ago: {last.reason}")
     yield "Retraining", "; ".join(rounds) or "none yet"
+    for candidate in last.candidates if last else ():
+        if candidate.error:
+            yield "", f"the recipe {candidate.recipe} failed: {candidate.error}"
     yield "Drift", _drift(learning.drift)
 
 
