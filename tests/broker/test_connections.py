@@ -139,5 +139,7 @@ def test_tls_is_used_and_verified(start_server, start_worker, tmp_path):
     url = f"rediss://127.0.0.1:{port}"
     with pytest.raises(ServerError, match="certificate"):
         connect(url, "news")
+    for _ in range(20):  # the server's session tickets race the client's first look at the socket
+        connect(f"{url}?ssl_ca_certs={certificate}", "news").client.close()
     start_worker(f"{url}?ssl_ca_certs={certificate}", burst=True).result(60)
     assert_each_once(secured.client, sources)

@@ -95,3 +95,17 @@ def test_a_cluster_is_served_through_reclaim_and_a_slot_migration(start_server, 
         with suppress(redis.ResponseError):
             node.client.execute_command("CLUSTER", "SETSLOT", SLOT, "NODE", heir_id)
     assert_each_once(heir.client, sources + add_news(heir.client, 10))
+
+
+def test_sentinels_may_share_the_primarys_password_or_have_their_own(start_server):
+    primary = start_server(password="first")
+    watching = f"sentinel monitor main 127.0.0.1 {primary.port} 1\nsentinel auth-pass main first"
+    sharing, apart = (
+        start_server("--sentinel", config=f"{watching}\nrequirepass {password}")
+        for password in ("first", "second")
+    )
+    url = "redis+sentinel://:first@127.0.0.1:{}/main".format
+    assert connect(url(sharing.port), "news").client.ping()
+    assert connect(url(apart.port) + "?sentinel_password=second", "news").client.ping()
+    with pytest.raises(ServerError, match="sentinel_password"):
+        connect(url(apart.port), "news")

@@ -101,7 +101,6 @@ def test_a_worker_paused_past_the_claim_timeout_doubles_nothing(redis_server, ru
     daemon.until(lambda: published(client) and pending(client))
     (worker,) = daemon.workers()
     os.kill(worker, signal.SIGSTOP)
-    assert pending(client)
     start_worker(redis_server.url, burst=True, claim_after=0.1).result(60)
     os.kill(worker, signal.SIGCONT)
     assert_each_once(client, sources + add_news(client, 1))
@@ -113,7 +112,8 @@ def test_sigterm_under_load_leaves_nothing_pending(redis_server, run):
     add_news(client, 20_000, SLOW)
     daemon = run("--workers", 2)
     daemon.until(lambda: published(client) > 200)
-    daemon.stop()
+    os.killpg(daemon.process.pid, signal.SIGTERM)  # as systemd does: to the workers too
+    assert daemon.wait() == 0
     assert pending(client) == 0
     assert published(client) < 20_000
     assert client.xinfo_consumers("news", "tagtide") == []

@@ -18,14 +18,14 @@ _QUIET_MILLISECONDS = int(1500 * BLOCK_SECONDS)  # longer than a live consumer's
 _TRIMMED = "the entry was trimmed or deleted from the stream before it was tagged"
 
 
-def join_group(server: Server, at_end: bool = False, seen: str = "") -> None:
-    """Create the group if it is missing. `seen` is an entry that the caller has read from it."""
-    keys, start = server.keys, "$" if at_end else "0"
-    if not server.call("EVAL", script("join"), 2, keys.input, keys.labels, GROUP, start, seen):
+def join_group(server: Server, at_end: bool = False, rejoining: bool = False) -> None:
+    """Create the group if it is missing. When `rejoining`, refuse to label anything twice."""
+    keys, arguments = server.keys, (GROUP, "$" if at_end else "0", int(rejoining))
+    if last := server.call("EVAL", script("join"), 2, keys.input, keys.labels, *arguments):
         raise ServerError(
             f"the consumer group {GROUP} of {keys.input} was destroyed, and a new one would label "
-            f"entries twice; start again to tag the whole stream, or first run "
-            f"XGROUP CREATE {keys.input} {GROUP} {seen} to go on after the last entry tagged here"
+            "entries twice; start again to tag the whole stream, or first run "
+            f"XGROUP CREATE {keys.input} {GROUP} {last.decode()} to go on after the last label"
         )
 
 
@@ -53,7 +53,6 @@ class Consumer:
         self._on_commit = on_commit
         self._reads, self._commits = _Line(server), _Line(server)
         self._unconfirmed: Tagged | None = None
-        self._last_committed = ""
         self._joined = False
         self._backlog = True
         self._reclaim_at = 0.0
@@ -93,8 +92,6 @@ class Consumer:
         if tagged := self._unconfirmed:
             self._unconfirmed = None
             receipt = Receipt(*self._commits.receive())
-            if tagged.batch.sources and not tagged.batch.redelivered:
-                self._last_committed = tagged.batch.sources[-1]
             self._on_commit(tagged, receipt)
 
     def is_drained(self) -> bool:
@@ -110,13 +107,13 @@ class Consumer:
     def reset(self) -> None:
         self._reads.hang_up()
         self._commits.hang_up()
-        self._server.client.connection_pool.disconnect()
+        self._server.client.connection_pool.disconnect(inuse_connections=False)
         self._unconfirmed, self._joined, self._backlog, self._reclaim_at = None, False, True, 0.0
 
     def _join(self) -> None:
         if not self._joined:
             # A group that vanishes mid-run went with its stream, so all that is there now is new.
-            join_group(self._server, seen=self._last_committed)
+            join_group(self._server, rejoining=True)
             self._joined = True
 
     def _reclaim_is_due(self) -> bool:

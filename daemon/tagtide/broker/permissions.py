@@ -21,6 +21,7 @@ def check_worker_permissions(server: Server) -> None:
         ("XPENDING", keys.input, f"KEY {_NO_GROUP}"),
         ("XCLAIM", keys.input, f"KEY {_NO_GROUP} nobody 0 0-0"),
         ("XRANGE", keys.input, "KEY 0-0 0-0"),
+        ("XREVRANGE", keys.labels, "KEY 0-0 0-0"),
         ("XINFO CONSUMERS", keys.input, f"KEY {_NO_GROUP}"),
         ("XGROUP CREATE", keys.input, f"KEY {_NO_GROUP} not-an-id"),
         ("XGROUP DELCONSUMER", keys.input, f"KEY {_NO_GROUP} nobody"),

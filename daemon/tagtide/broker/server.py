@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -46,7 +46,7 @@ class Server:
     def call(self, *command: Any) -> Any:
         """Send one command, and return its reply as the server gave it."""
         pool = self.client.connection_pool
-        connection = pool.get_connection()
+        connection: Any = pool.get_connection()
         try:
             connection.send_command(*command)
             return connection.read_response()
@@ -74,6 +74,10 @@ class Server:
         except redis.RedisError as error:
             if "WRONGTYPE" in describe(error):
                 self.check()
+                raise ServerError(
+                    f"one of the keys {self.keys.named('*')} on {self.address} has the wrong type; "
+                    "they are tagtide's own, so rename it, or choose another --stream"
+                ) from None
             raise ServerError(explain(error, self.address)) from None
 
 
@@ -138,10 +142,15 @@ def _pool(address: Address, options: dict[str, Any], stream: str) -> redis.Conne
         options.pop("socket_keepalive", None)
         return redis.ConnectionPool(redis.UnixDomainSocketConnection, **options)
     kind = redis.SSLConnection if address.tls else redis.Connection
-    ask = partial(_ask, kind, options | {"db": 0} | (sentinel if address.service else {}))
+    if address.tls:
+        options["redis_connect_func"] = _greet
+    ask = partial(_ask, kind, options | {"db": 0})
     locator: topology.Locator
     if address.service:
-        locator = topology.SentinelLocator(address.nodes, ask, address.service)
+        own = partial(_ask, kind, options | {"db": 0} | sentinel)
+        locator = topology.SentinelLocator(
+            address.nodes, partial(_ask_sentinel, own, ask), address.service
+        )
     elif len(address.nodes) > 1 or _is_cluster(address, ask):
         locator = topology.ClusterLocator(address.nodes, ask, stream)
     else:
@@ -151,11 +160,27 @@ def _pool(address: Address, options: dict[str, Any], stream: str) -> redis.Conne
     return redis.ConnectionPool(following, locator=locator, **options)
 
 
+def _greet(connection: Any) -> None:
+    """One round trip takes in TLS 1.3's session tickets, which redis-py mistakes for a reply."""
+    connection.on_connect()
+    connection.send_command("HELLO", 2)
+    with suppress(redis.ResponseError):
+        connection.read_response()
+
+
 def _ask(kind: type[redis.Connection], options: dict[str, Any], node: Node, *command: str) -> Any:
     brisk = options | {"socket_timeout": options["socket_connect_timeout"]}
     pool = redis.ConnectionPool(kind, host=node[0], port=node[1], **brisk)
     with redis.Redis.from_pool(pool) as client:
         return Server(client, Keys(""), "").call(*command)
+
+
+def _ask_sentinel(own: topology.Ask, shared: topology.Ask, node: Node, *command: str) -> Any:
+    """With the Sentinels' own credentials, or none; then with the primary's, which many share."""
+    for ask in (own, shared):
+        with suppress(AuthenticationError):
+            return ask(node, *command)
+    raise AuthenticationError("at a Sentinel, whose own is the URL option sentinel_password")
 
 
 def _is_cluster(address: Address, ask: topology.Ask) -> bool:

@@ -17,7 +17,8 @@ _PAGE = 32  # entries, any of which may be huge
 
 def publish(server: Server, key: str, entries: Iterable[Fields]) -> Iterator[str]:
     """Add the entries, many to a round trip, and yield the ID of each."""
-    pipeline, size = server.client.pipeline(transaction=False), 0
+    pipeline: Any = server.client.pipeline(transaction=False)
+    size = 0
     for fields in entries:
         pipeline.execute_command("XADD", key, "*", *fields)
         size += sum(map(len, fields))

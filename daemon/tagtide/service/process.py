@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import structlog
 
@@ -37,8 +38,10 @@ class WorkerProcess:
         self.sentinel = self._process.sentinel
 
     def send(self, number: signal.Signals) -> None:
-        if not self.has_ended():
-            os.kill(self.pid, number)
+        # A signal handler may get here just as the process is being reaped.
+        with suppress(ProcessLookupError):
+            if not self.has_ended():
+                os.kill(self.pid, number)
 
     def end(self) -> None:
         self._process.kill()

@@ -5,6 +5,7 @@ import difflib
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_type_hints
 
@@ -107,11 +108,12 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     from_file = _read_file(Path(path)) if path else {}
     variables = {name: os.environ.get(f"TAGTIDE_{name.upper()}") or None for name in kinds}
     values: dict[str, Any] = {}
-    for layer, describe in (
+    layers: list[tuple[dict[str, Any], Callable[[str], str]]] = [
         (from_file, lambda name: f"{name} in {path}"),
         (variables, lambda name: f"TAGTIDE_{name.upper()}"),
         (flags, lambda name: f"--{name.replace('_', '-')}"),
-    ):
+    ]
+    for layer, describe in layers:
         given = {name: value for name, value in layer.items() if value is not None}
         if "password" in given:
             values.pop("password_file", None)

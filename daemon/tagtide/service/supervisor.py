@@ -28,11 +28,11 @@ CHECK_PATIENCE = 10  # times tag_timeout: a model's first document may have to c
 
 _TICK_SECONDS = 1.0
 _DRAIN_SECONDS = 4.0
+_ECHO_SECONDS = 0.5  # a wrapper such as `timeout` delivers one signal twice
 _HEALTHY_SECONDS = 10.0
 # One death proves nothing: an operator, or the kernel short of memory, may have killed the worker.
-_DEATHS_TO_CONDEMN = 3
-_DEATHS_TO_GIVE_UP = 5
-_MAX_SUSPECTS = 10_000
+_DEATHS_AS_PROOF = 5
+_MAX_CONDEMNED = 10_000
 
 
 @dataclass
@@ -48,6 +48,8 @@ class _Place:
     stalled: float = 0.0
     hung: bool = False
     failed_checks: int = 0
+    suspect: str = ""  # the entry that it last died on, and how many times running
+    deaths: int = 0
     backoff: Backoff = field(default_factory=lambda: Backoff(first=0.02, longest=5.0))
 
 
@@ -62,10 +64,10 @@ class Supervisor:
         daemon = f"{socket.gethostname()[:64]}-{os.getpid()}-{secrets.token_hex(2)}"
         for number, place in enumerate(self._places, 1):
             place.vitals.name = f"{daemon}-{number}".encode()
-        self._deaths: dict[str, int] = {}
         self._condemned: dict[str, str] = {}
         self._occasional = Occasional()
         self._stop_by: float | None = None
+        self._echo_until = 0.0
 
     def run(self) -> None:
         """Return when the workers have finished. The first signal drains, and the second exits."""
@@ -152,7 +154,7 @@ class Supervisor:
         self._check_not_hopeless(place, how)
         suspect = vitals.suspect.decode()
         if suspect:
-            self._blame(suspect, how, place.hung)
+            self._blame(place, suspect, how)
         worked = vitals.labels + vitals.dead > place.published_before
         if suspect or worked or time.monotonic() - place.started > _HEALTHY_SECONDS:
             place.backoff.reset()
@@ -165,30 +167,32 @@ class Supervisor:
             place.failed_checks = 0
             return
         place.failed_checks += 1
-        if place.hung or place.failed_checks >= _DEATHS_TO_GIVE_UP:
+        if place.hung or place.failed_checks >= _DEATHS_AS_PROOF:
             raise PluginError(
                 f"the model fails on every document (the worker {how}); "
                 "repair its plugin or serve another model: the entries are waiting in the stream"
             )
 
-    def _blame(self, source: str, how: str, hung: bool) -> None:
-        self._deaths[source] = self._deaths.get(source, 0) + 1
-        if hung:
+    def _blame(self, place: _Place, source: str, how: str) -> None:
+        place.deaths = place.deaths + 1 if source == place.suspect else 1
+        place.suspect = source
+        if place.hung:
             self._condemned[source] = (
                 f"tagging it hung: it timed out after {self._timeout:g}s (the tag_timeout setting)"
             )
-        elif self._deaths[source] >= _DEATHS_TO_CONDEMN:
+        elif place.deaths >= _DEATHS_AS_PROOF:
             self._condemned[source] = f"tagging it crashed the worker, which {how}"
-        if len(self._deaths) > _MAX_SUSPECTS:
-            oldest = next(iter(self._deaths))
-            del self._deaths[oldest]
-            self._condemned.pop(oldest, None)
+        if len(self._condemned) > _MAX_CONDEMNED:
+            del self._condemned[next(iter(self._condemned))]
 
     def _stop(self) -> None:
-        again = self._stop_by is not None
-        self._stop_by = time.monotonic() + (0 if again else _DRAIN_SECONDS)
-        for process in self._running():
-            process.send(signal.SIGTERM)
+        now = time.monotonic()
+        if self._stop_by is None:
+            self._stop_by, self._echo_until = now + _DRAIN_SECONDS, now + _ECHO_SECONDS
+            for process in self._running():
+                process.send(signal.SIGTERM)
+        elif now > self._echo_until:
+            self._stop_by = now
 
     def _drain(self, alarm: socket.socket) -> None:
         self._stop_by = self._stop_by or time.monotonic() + _DRAIN_SECONDS

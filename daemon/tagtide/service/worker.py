@@ -133,7 +133,7 @@ class Worker:
         self._server.revive()
 
     def _note_recovery(self) -> None:
-        if self._backoff.failures and self._consumer.is_settled:
+        if self._backoff.failures and (self._consumer.is_settled or self._model is None):
             self._backoff.reset()
             self._vitals.outage = 0
             log.info("the server is back")

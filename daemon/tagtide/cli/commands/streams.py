@@ -177,7 +177,7 @@ def replay(
     from tagtide.corpus.summary import counted
 
     own = {"config": config, "redis": redis, "stream": stream}
-    flags = {name: value or context.obj[name] for name, value in own.items()}
+    flags: dict[str, Any] = {name: value or context.obj[name] for name, value in own.items()}
     sent, empty, unseen = 0, 0, set(sources or ())
     with connected(**flags) as (_, server):
         for letter_id, letter in letters.dead_letters(server):
