@@ -3,6 +3,7 @@
 import random
 import time
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from tagtide.broker.batch import Receipt, Tagged
@@ -16,13 +17,13 @@ _BUSY_SHARE = 0.03  # of a busy worker's time goes to writing
 _SHORTEST_GAP_SECONDS = 0.2
 _IDLE_SECONDS = 0.5
 _WRITE_DOCUMENTS = 1000
-_WRITE_CHARACTERS = 300_000
+_WRITE_BYTES = 1 << 20
 _OLDEST, _NEWEST = 0, -1
 
 
 class _Part(NamedTuple):
     documents: list[Document]
-    characters: int
+    size: int  # of their entries, in bytes
 
 
 class PoolKeeper(WorkerHook):
@@ -31,11 +32,12 @@ class PoolKeeper(WorkerHook):
     def __init__(self, server: Server, bounds: Bounds) -> None:
         self._server, self._bounds = server, bounds
         self._waiting: list[_Part] = []
-        self._documents = self._characters = 0
+        self._documents = self._bytes = 0
         self._busy_at = self._write_at = 0.0
 
     def committed(self, tagged: Tagged, receipt: Receipt) -> None:
-        self._hold(_with_words(tagged))
+        size = sum(map(len, chain.from_iterable(tagged.batch.fields)))
+        self._hold(_Part(_with_words(tagged), size))
         self._busy_at = time.monotonic()
         if self._busy_at >= self._write_at:
             self._write(_NEWEST)
@@ -50,32 +52,29 @@ class PoolKeeper(WorkerHook):
         while self._waiting:
             self._write(_OLDEST)
 
-    def _hold(self, documents: list[Document]) -> None:
-        characters = sum([len(d.text) + len(d.title) + len(d.html) for d in documents])
+    def _hold(self, part: _Part) -> None:
         while self._waiting and (
-            self._documents >= self._bounds.documents or self._characters >= self._bounds.bytes
+            self._documents >= self._bounds.documents or self._bytes >= self._bounds.bytes
         ):
             self._take(random.randrange(len(self._waiting)))
-        self._waiting.append(_Part(documents, characters))
-        self._documents += len(documents)
-        self._characters += characters
+        self._waiting.append(part)
+        self._documents += len(part.documents)
+        self._bytes += part.size
 
     def _write(self, end: int) -> None:
         documents: list[Document] = []
-        characters = 0
-        while (
-            self._waiting and len(documents) < _WRITE_DOCUMENTS and characters < _WRITE_CHARACTERS
-        ):
+        size = 0
+        while self._waiting and len(documents) < _WRITE_DOCUMENTS and size < _WRITE_BYTES:
             part = self._take(end)
             documents += part.documents
-            characters += part.characters
+            size += part.size
         if documents:
             add_to_pool(self._server, documents, self._bounds)
 
     def _take(self, index: int) -> _Part:
         part = self._waiting.pop(index)
         self._documents -= len(part.documents)
-        self._characters -= part.characters
+        self._bytes -= part.size
         return part
 
 

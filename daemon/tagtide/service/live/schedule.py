@@ -1,6 +1,7 @@
 """When the daemon retrains."""
 
 import time
+from collections.abc import Sequence
 
 from tagtide.broker.inspection import age_of, server_time
 from tagtide.broker.server import Server
@@ -20,6 +21,7 @@ from tagtide.service.live.chains import chain_record
 from tagtide.service.live.retraining import Retraining, retrain_now
 from tagtide.service.log import log
 from tagtide.service.settings import Settings
+from tagtide.service.vitals import Vitals
 
 _RETRY_SECONDS = 30.0  # after a failure, while there is no model of the stream's chain
 _SETTLING_SECONDS = 0.5
@@ -44,6 +46,7 @@ class Schedule(DaemonHook):
         self._chain = chain_record(settings.chain) if settings.chain else None
         self._retraining: Retraining | None = None
         self._wanted_since: float | None = None
+        self._workers: Sequence[Vitals] = ()
 
     def prepare(self) -> None:
         """Before the workers start. A burst cannot wait for a model, so it trains one here."""
@@ -67,6 +70,9 @@ class Schedule(DaemonHook):
                 raise TagtideError(f"training failed: {result.reason}")
             _log_round(result)
 
+    def start(self, workers: Sequence[Vitals]) -> None:
+        self._workers = workers
+
     def tick(self) -> None:
         if self._retraining:
             if result := self._retraining.poll():
@@ -87,6 +93,8 @@ class Schedule(DaemonHook):
         share_layout(self._server, self._settings.layout)
 
     def _is_due(self) -> bool:
+        if any(worker.outage for worker in self._workers):
+            return False  # asking a server that does not answer would hold the supervisor up
         state = read_state(self._server)
         if not state.layout:  # the server was flushed
             self._share_settings()
