@@ -2,38 +2,16 @@
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
-from tagtide.chain.batches import Examples
 from tagtide.chain.predictions import Calibration
-from tagtide.chain.spec import Chain
-from tagtide.errors import TagtideError
-from tagtide.learning.fitting import fit
-from tagtide.progress import track
+from tagtide.learning.validation import HeldOut
 
-FOLDS = 5
-ENOUGH_HELD_OUT = 1500  # two numbers are fitted; more folds would only cost time
 _DAMPINGS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _CAUTIOUS_SHARPNESS = 0.5  # in standard deviations of a document's scores
 
 
-def calibrate(chain: Chain, examples: Examples) -> Calibration:
-    folds = examples.folds(FOLDS)
-    needed = min(FOLDS, -(-ENOUGH_HELD_OUT * FOLDS // len(examples)))
-    scores, targets = [np.empty((0, len(examples.labels)), np.float32)], [examples.targets[:0]]
-    for fold in track(range(needed), "Calibrating"):
-        held = examples.take(np.flatnonzero(folds == fold))
-        if len(held) == 0:
-            continue
-        try:
-            scores.append(fit(chain, examples.take(np.flatnonzero(folds != fold))).score(held))
-        except TagtideError:
-            continue  # part of a tiny corpus can be too little for a stage that the whole suits
-        targets.append(held.targets)
-    return fit_calibration(np.vstack(scores), np.vstack(targets))
-
-
-def fit_calibration(scores: Array, targets: Array) -> Calibration:
+def fit_calibration(held: HeldOut) -> Calibration:
     """The calibration under which the winner's probability best foretells that it is right."""
+    scores, targets = held
     spreads = scores.std(axis=1)
     scores, targets, spreads = scores[spreads > 0], targets[spreads > 0], spreads[spreads > 0]
     if len(scores) == 0:

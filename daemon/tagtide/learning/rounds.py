@@ -1,28 +1,21 @@
 """One round of retraining: weigh the candidates, and train the one that the gate lets through."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import msgspec
+from dataclasses import dataclass, replace
 
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
+from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import Chain
-from tagtide.learning.calibration import calibrate
-from tagtide.learning.counting import count_corpus
-from tagtide.learning.fitting import fit
-from tagtide.learning.updating import Changes, can_update
+from tagtide.errors import TagtideError
+from tagtide.learning.calibration import fit_calibration
+from tagtide.learning.candidates import HUMAN_ONLY, Candidate, count_with_pools
+from tagtide.learning.contest import Contest, Score
+from tagtide.learning.counting import Counted
+from tagtide.learning.teaching import guess
+from tagtide.learning.updating import Changes, can_update, current_counts, extended
 
-HUMAN_ONLY = "human-only"
-
-
-class Score(msgspec.Struct, frozen=True):
-    """How one candidate did on held-out human labels."""
-
-    recipe: str
-    incumbent: bool
-    accuracy: float | None
-    error: str = ""
+__all__ = ["HUMAN_ONLY", "Incumbent", "Outcome", "Score", "run_round"]
 
 
 @dataclass(frozen=True)
@@ -53,9 +46,49 @@ def run_round(
     seed: int = 0,
     changes: Changes | None = None,
 ) -> Outcome:
-    counted = count_corpus(chain, labelled, (), seed)
-    model = fit(chain, counted.labelled).model(counted.finder, calibrate(chain, counted.labelled))
-    kept = incumbent is not None and incumbent.up_to_date
-    scores = [Score(HUMAN_ONLY, incumbent is not None, None)]
-    counts = model if can_update(chain) else None
-    return Outcome(None if kept else model, HUMAN_ONLY, (), None, scores, "no recipe yet", counts)
+    """There is always a model, unless an incumbent that is up to date keeps its place."""
+    pools = [pool, incumbent.pool if incumbent else ()]
+    counted, (fresh, earlier) = count_with_pools(chain, labelled, pools, seed)
+    live = Candidate(chain, incumbent.recipe, earlier) if incumbent else None
+    contest = Contest(chain, counted.labelled, fresh, live)
+    counts = current_counts(chain, counted, changes) if can_update(chain) else None
+    if incumbent and incumbent.up_to_date and live and live in contest.errors:
+        reason = f"the live model stays, since its recipe cannot be judged: {contest.errors[live]}"
+        return _outcome(contest, live, None, reason, counts)
+    while True:
+        winner = contest.winner()
+        reason = contest.reason(winner)
+        if incumbent and winner is live:
+            if incumbent.up_to_date:
+                return _outcome(contest, winner, None, reason, counts)
+            reason = f"the human labels have changed; {reason}"
+        try:
+            model = _train(winner, counted, counts)
+        except TagtideError as error:
+            if winner is contest.human:
+                raise
+            contest.disqualify(winner, error)
+        else:
+            model.calibration = fit_calibration(contest.held[winner])
+            return _outcome(contest, winner, model, reason, counts)
+
+
+def _train(winner: Candidate, counted: Counted, counts: Model | None) -> Model:
+    """Where there are stored counts, the guesses are added to a copy of them."""
+    labelled, pool = counted.labelled, winner.pool
+    if counts is None:
+        return winner.learn(labelled).model(counted.finder, Calibration())
+    model = replace(counts, notes=list(labelled.notes))
+    if (recipe := winner.recipe()) is None or not pool.documents:
+        return model
+    guesses = guess(winner.chain, recipe, labelled, pool.counts)[1]
+    (rows,) = guesses.any(axis=1).nonzero()
+    return extended(model, [pool.documents[row] for row in rows], guesses[rows], labelled.labels)
+
+
+def _outcome(
+    contest: Contest, winner: Candidate, model: Model | None, reason: str, counts: Model | None
+) -> Outcome:
+    pool = () if winner is contest.human else winner.pool.given
+    accuracy = contest.accuracy(winner)
+    return Outcome(model, winner.name, pool, accuracy, contest.scores(), reason, counts)

@@ -11,10 +11,12 @@ from tagtide.chain.batches import Examples
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import Blame, Scorer
 from tagtide.chain.model import Model
+from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import Chain
 from tagtide.chain.stages import UpdatableClassifier
 from tagtide.chain.state import as_saved
-from tagtide.learning.counting import count_documents
+from tagtide.learning.counting import Counted, count_documents
+from tagtide.learning.fitting import fit
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,16 @@ def can_update(chain: Chain) -> bool:
     """A selector or a weighter depends on every example, so either one rules it out."""
     updatable = isinstance(chain.classifier, UpdatableClassifier)
     return updatable and chain.selector is None and chain.weighter is None
+
+
+def current_counts(chain: Chain, counted: Counted, changes: Changes | None) -> Model:
+    """A model of the human labels alone: from `changes` if they will do, else from scratch."""
+    if changes and changes.counts.chain.to_table() == chain.to_table():
+        counts = apply_changes(changes)
+        # An update cannot drop a label that has lost its last example.
+        if sorted(counts.labels) == list(counted.labelled.labels):
+            return counts
+    return fit(chain, counted.labelled).model(counted.finder, Calibration())
 
 
 def apply_changes(changes: Changes) -> Model:

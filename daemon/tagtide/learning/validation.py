@@ -1,0 +1,62 @@
+"""Cross-validation: scores for human-labelled documents from models that never saw them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tagtide.chain.arrays import Array
+from tagtide.chain.batches import Examples
+from tagtide.errors import TagtideError
+from tagtide.learning.fitting import Fit
+from tagtide.progress import track
+
+FOLDS = 5
+ENOUGH_HELD_OUT = 1500  # past this, more folds would only cost time
+
+
+class HeldOut(NamedTuple):
+    """Documents × labels, twice: what a model said, and what the humans did."""
+
+    scores: Array
+    targets: Array
+
+    @property
+    def right(self) -> Array:
+        return np.asarray(self.targets[np.arange(len(self.targets)), self.scores.argmax(axis=1)])
+
+
+class CrossValidation:
+    """Holds out the same documents for every learner, so that they can be compared in pairs."""
+
+    def __init__(self, examples: Examples) -> None:
+        self._examples = examples
+        self._folds = examples.folds(FOLDS)
+        needed = min(FOLDS, -(-ENOUGH_HELD_OUT * FOLDS // len(examples)))
+        self._usable = [fold for fold in range(needed) if (self._folds == fold).any()]
+
+    def baseline(self, learn: Callable[[Examples], Fit]) -> HeldOut:
+        """As `run`, but a fold on which `learn` fails is dropped, for later learners too.
+
+        Part of a tiny corpus can be too little for a stage that the whole suits.
+        """
+        parts = []
+        for fold in track(list(self._usable), "Cross-validating"):
+            try:
+                parts.append(self._hold_out(fold, learn))
+            except TagtideError:
+                self._usable.remove(fold)
+        return self._joined(parts)
+
+    def run(self, learn: Callable[[Examples], Fit], description: str) -> HeldOut:
+        folds = track(self._usable, description)
+        return self._joined([self._hold_out(fold, learn) for fold in folds])
+
+    def _hold_out(self, fold: int, learn: Callable[[Examples], Fit]) -> HeldOut:
+        held = self._examples.take(np.flatnonzero(self._folds == fold))
+        fitted = learn(self._examples.take(np.flatnonzero(self._folds != fold)))
+        return HeldOut(fitted.score(held), held.targets)
+
+    def _joined(self, parts: list[HeldOut]) -> HeldOut:
+        nothing = self._examples.targets[:0]
+        return HeldOut(*map(np.vstack, zip((nothing, nothing), *parts, strict=True)))
