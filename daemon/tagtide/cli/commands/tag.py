@@ -83,7 +83,7 @@ def tag(
 def _read(
     texts: list[str], inputs: list[Path], reading: "ReadOptions", summary: "Summary"
 ) -> Iterable["Batch"]:
-    from itertools import chain
+    from itertools import chain, islice
 
     from tagtide.corpus import read_batches
 
@@ -91,7 +91,9 @@ def _read(
         texts, inputs = [], [*inputs, _PIPE]
     if not texts and not inputs:
         raise ConfigError("there is nothing to tag; give a TEXT, or --input CORPUS")
-    return chain(_arguments(texts), read_batches(inputs, reading, summary))
+    batches = chain(_arguments(texts), read_batches(inputs, reading, summary))
+    # A bad file is refused before the model's slow load; a pipe's first line finds it loaded.
+    return chain(list(islice(batches, 0 if _PIPE in inputs else 1)), batches)
 
 
 def _arguments(texts: list[str]) -> Iterator["Batch"]:
