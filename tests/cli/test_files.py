@@ -1,5 +1,6 @@
 """train, eval and tag, as a user runs them."""
 
+import copy
 import csv
 import json
 import os
@@ -143,3 +144,11 @@ def test_on_a_terminal_markup_and_controls_stay_text(model_file):
 def test_a_file_given_as_a_text_is_not_tagged_by_its_name(cli, model_file, tmp_path):
     path = save(tmp_path / "news.csv", "text\n足球\n")
     assert f"--input {path}" in cli("tag", model_file, path, ok=False).stderr
+
+
+def test_a_model_whose_plugin_is_missing_names_it(model, tmp_path, monkeypatch):
+    elsewhere = {**model.chain.to_table(), "classifier": {"name": "uninstalled"}}
+    monkeypatch.setattr(type(model.chain), "to_table", lambda _: elsewhere)
+    copy.copy(model).save(tmp_path / "m")
+    with pytest.raises(tagtide.TagtideError, match=r"cannot open the model.*uninstalled"):
+        tagtide.load(tmp_path / "m")
