@@ -168,12 +168,11 @@ class HalvesTargets(Sums):
         return super().fit(examples)
 
 
-@breaks("leaves its input unchanged", "changed its input")
-class SortsSharedIndices(Roots):
-    def weigh(self, counts):
-        weights = super().weigh(counts)
-        weights.sort_indices()
-        return weights
+@breaks("leaves its input unchanged", "tagging changed")
+class ScalesInPlace(Sums):
+    def score(self, batch):
+        batch.matrix.data *= 2
+        return super().score(batch)
 
 
 @breaks("one seed, one model")
@@ -189,9 +188,9 @@ class FirstCharacter(Words):
 
 
 @breaks("empty documents")
-class NeedsUnlabeled(Guesser):
+class NeedsKnownTerms(Guesser):
     def teach(self, lesson):
-        return super().teach(lesson) * (1 / len(lesson.unlabeled))
+        return super().teach(lesson) * (1 / lesson.unlabeled.matrix.nnz)
 
 
 @breaks("unusual text", "UnicodeEncodeError")

@@ -77,4 +77,4 @@ def _files(kind: str, name: str) -> dict[str, str]:
 def _chain(kind: str, name: str) -> str:
     table = tomllib.loads(chain_file("default").read_text("utf-8"))
     description = f"The default chain with the {kind} {name}"
-    return tomli_w.dumps({**table, "description": description, kind: {"name": name}})
+    return tomli_w.dumps({**table, "name": name, "description": description, kind: {"name": name}})

@@ -72,8 +72,8 @@ def one_seed_one_result(subject: Subject) -> None:
 
 def empty_documents(subject: Subject) -> None:
     _learns_and_tags(subject, sample.EMPTY)
-    if subject.kind == "recipe":
-        TRIALS["recipe"](subject.chain, sample.TRAIN, []).learn()
+    if subject.kind == "recipe":  # the smallest pool that the core hands over
+        TRIALS["recipe"](subject.chain, sample.TRAIN, sample.EMPTY[:1]).learn()
     elif subject.kind != "classifier":  # which the core spares an empty batch
         _exercise(_trial(subject), [])
 

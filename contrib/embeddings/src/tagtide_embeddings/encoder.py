@@ -7,6 +7,7 @@ sentence-transformers' own loader is avoided: it imports the classes that a repo
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def load_encoder(source: Path | str, max_tokens: int) -> Callable[[Sequence[str]
             "install tagtide-embeddings with its dependencies"
         ) from error
     except (OSError, ValueError) as error:
-        reason = str(error).strip().partition("\n")[0]
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise ChainError(
             f"cannot load the encoder {source}: {reason}; set `model` to the name of a sentence "
             "encoder on the Hugging Face hub, or `folder` to a copy of one"
@@ -43,9 +44,13 @@ def load_encoder(source: Path | str, max_tokens: int) -> Callable[[Sequence[str]
 
 
 def _fetch(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import errors, hf_hub_download
 
-    return Path(snapshot_download(name, allow_patterns=[*_REQUIRED, _POOLING]))
+    # File by file, since a snapshot draws a progress bar in the log even when all is cached.
+    paths = [Path(hf_hub_download(name, file)) for file in _REQUIRED]
+    with suppress(errors.EntryNotFoundError):
+        hf_hub_download(name, _POOLING)
+    return paths[0].parent
 
 
 def plain_settings(folder: Path) -> dict[str, Any]:
