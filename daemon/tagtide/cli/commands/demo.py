@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 _SHOWN = 6
 _NEXT = """
-With your own news:
+The sample's topics are clear-cut, so expect lower figures from real news. To try yours:
   tagtide learn labelled.jsonl   # about ten documents a topic
   tagtide run                    # tags the stream, and retrains as it goes
   tagtide send news.jsonl        # in another terminal; `tagtide tail` follows the labels"""
@@ -40,7 +40,7 @@ def demo() -> None:
 def _tell(steps: "Demo", sample: "Sample") -> None:
     topics = dict.fromkeys(document.label for document in sample.labelled)
     _heading(f"1. Learn {len(sample.labelled)} labels: {', '.join(topics)}")
-    print("(A first run also compiles the tokenizer, which takes a little while.)", flush=True)
+    print("(The first run on a machine also compiles code, which takes longer.)", flush=True)
     steps.learn(sample.labelled)
     print(f"The first model is {steps.retrain().model}.")
     before = steps.stream(sample.test, pooled=False)

@@ -16,7 +16,7 @@ from tagtide.service.live.serving import LiveModel, learning_hooks
 from tagtide.service.settings import Settings
 from tagtide.service.worker import Worker
 
-LABELS_PER_TOPIC = 10
+_LABELS_PER_TOPIC = 3
 _TEST_EVERY = 4
 _SETTINGS = Settings(burst=True)
 _LEASE_SECONDS = 3600  # nothing renews it in process, and a first run has code to compile
@@ -45,7 +45,7 @@ def load_sample() -> Sample:
     sample = Sample([], [], [])
     for rank, one_of_each in enumerate(zip(*topics.values(), strict=True)):
         later = sample.unlabeled if rank % _TEST_EVERY else sample.test
-        (sample.labelled if rank < LABELS_PER_TOPIC else later).extend(one_of_each)
+        (sample.labelled if rank < _LABELS_PER_TOPIC else later).extend(one_of_each)
     return sample
 
 
