@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 Array: TypeAlias = NDArray[Any]
@@ -17,10 +17,13 @@ else:
     Matrix = csr_array
 
 
-def with_values(matrix: Matrix, values: Array) -> Matrix:
-    """`matrix` with other values in the same places. The two share their index arrays."""
+def with_values(matrix: Matrix, values: ArrayLike) -> Matrix:
+    """`matrix` with other values in the same places."""
     result = copy.copy(matrix)
-    result.data = values.astype(np.float32, copy=False)
+    # scipy sorts indices in place, so they cannot be shared.
+    result.data, result.indices = np.asarray(values, np.float32), matrix.indices.copy()
+    if result.data.shape != matrix.data.shape:
+        raise ValueError(f"{result.data.size} values cannot replace {matrix.data.size}")
     return result
 
 

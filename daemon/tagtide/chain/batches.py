@@ -23,7 +23,10 @@ class Passages(NamedTuple):
 
     @classmethod
     def of(cls, documents: Iterable[Iterable[tuple[str, float]]]) -> "Passages":
-        kept = [[(text, weight) for text, weight in pairs if weight > 0] for pairs in documents]
+        given = list(map(list, documents))
+        if any(isinstance(pair, str) for pairs in given for pair in pairs):
+            raise TypeError("it gave a bare string, not a (text, weight) pair")
+        kept = [[(text, weight) for text, weight in pairs if weight > 0] for pairs in given]
         texts = [text for pairs in kept for text, _ in pairs]
         weights = np.array([weight for pairs in kept for _, weight in pairs], np.float32)
         return cls(texts, weights, offsets_of(map(len, kept)))

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import platform
 import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
@@ -35,6 +37,13 @@ def _writable_cache() -> Path:
 _scratch: list[tempfile.TemporaryDirectory[str]] = []
 
 
+@cache
+def _keep_choices_branch_free() -> None:
+    # LLVM would turn `a if test else b` back into a jump, which text makes unpredictable.
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        llvmlite.binding.set_option("tagtide", "-x86-cmov-converter=false")
+
+
 def kernel(function: F) -> F:
     """Compile a function with numba on first use. It runs without the GIL or bounds checks.
 
@@ -53,6 +62,7 @@ def kernel(function: F) -> F:
         # numba numbers its cache files without a lock, so two processes could swap theirs.
         lock = folder / f"{function.__module__}.{function.__name__}.lock"
         with global_compiler_lock, locked(lock):
+            _keep_choices_branch_free()
             return compile_unlocked(signature)
 
     compiled.compile = compile_alone

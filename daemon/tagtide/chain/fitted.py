@@ -1,7 +1,8 @@
 """The two halves of a fitted chain: documents to term tallies, and counts to scores."""
 
+import copy
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from tagtide.chain.batches import Batch, Passages
 from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
 from tagtide.chain.registry import registry
 from tagtide.chain.spec import Chain
-from tagtide.chain.stages import Reader, Stage
-from tagtide.chain.state import State
+from tagtide.chain.stages import Classifier, Reader, Stage, Tokenizer, Weighter
+from tagtide.chain.state import State, as_saved
 from tagtide.chain.terms.hashing import Tally, tally
 from tagtide.chain.terms.text import Spans, Text
 from tagtide.errors import DocumentError, PluginError, TagtideError
@@ -19,6 +20,7 @@ from tagtide.errors import DocumentError, PluginError, TagtideError
 # Work is done in pieces this large, so that its arrays stay in the processor's cache.
 _PIECE_CHARACTERS = 100_000
 _PIECE_DOCUMENTS = 2048
+_MOST_KINDS = 256
 
 
 class Blame:
@@ -36,18 +38,31 @@ class Blame:
             raise PluginError(f"{stage} failed: {type(error).__name__}: {error}") from error
 
 
+def learned(stage: Reader | Tokenizer | Weighter | Classifier, data: Any) -> State:
+    """What `stage` learns from `data`, as a model file would give it back."""
+    with Blame(stage):
+        # On a copy, so that whatever is left out of the state is missed now and not after saving.
+        state: object = copy.copy(stage).fit(data)
+        if not isinstance(state, dict):
+            raise TypeError("`fit` must return a dict of all that it learned")
+        return as_saved(state)
+
+
 def pieces(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
-    first = characters = 0
-    for last, document in enumerate(documents, 1):
-        size = len(document.text) + len(document.title) + len(document.html)
-        if size > MAX_DOCUMENT_BYTES // 4:
-            _check_size(document)
-        characters += size
-        if characters >= _PIECE_CHARACTERS or last - first == _PIECE_DOCUMENTS:
-            yield documents[first:last]
-            first, characters = last, 0
-    if first < len(documents) or not documents:
-        yield documents[first:]
+    for start in range(0, max(len(documents), 1), _PIECE_DOCUMENTS):
+        group = documents[start : start + _PIECE_DOCUMENTS]
+        sizes = [len(d.text) + len(d.title) + len(d.html) for d in group]
+        if sum(sizes) <= _PIECE_CHARACTERS:
+            yield group
+            continue
+        first = characters = 0
+        for last, size in enumerate(sizes, 1):
+            if size > MAX_DOCUMENT_BYTES // 4:
+                _check_size(group[last - 1])
+            characters += size
+            if characters >= _PIECE_CHARACTERS or last == len(group):
+                yield group[first:last]
+                first, characters = last, 0
 
 
 def _check_size(document: Document) -> None:
@@ -75,16 +90,25 @@ class TermFinder:
     def find(self, passages: Passages) -> Terms:
         with Blame(self.tokenizer):
             text = Text.of(passages.texts, self.tokenizer.normalize)
-            kinds = tuple(self.tokenizer.tokenize(text))
+            kinds = tuple(map(_conformed, self.tokenizer.tokenize(text)))
+            if not 0 < len(kinds) <= _MOST_KINDS:
+                raise ValueError(f"it gave {len(kinds)} kinds of term, not 1 to {_MOST_KINDS}")
             return Terms(tally(kinds, passages.weights, passages.offsets), kinds)
+
+
+def _conformed(spans: Spans) -> Spans:
+    if not isinstance(spans, Spans):
+        raise TypeError("`tokenize` must return a list of Spans")
+    codes, starts, ends = (np.ascontiguousarray(part, np.uint32) for part in spans[:3])
+    return Spans(codes, starts, ends, np.ascontiguousarray(spans.offsets, np.int64))
 
 
 def read(reader: Reader, documents: Sequence[Document]) -> Passages:
     with Blame(reader):
-        passages = texts, weights, offsets = reader.read(documents)
+        texts, weights, offsets = reader.read(documents)
         if len(offsets) != len(documents) + 1 or not len(texts) == len(weights) == offsets[-1]:
             raise ValueError("its passages do not match the documents")
-        return passages
+        return Passages(texts, np.asarray(weights, np.float32), np.asarray(offsets, np.int64))
 
 
 class Scorer:
@@ -108,7 +132,9 @@ class Scorer:
 
     def score(self, weighted: Batch) -> Array:
         with Blame(self.classifier):
-            scores = np.ascontiguousarray(self.classifier.score(weighted), np.float32)
+            given: Any = self.classifier.score(weighted)
+            dense = given.toarray() if isinstance(given, Matrix) else given
+            scores = np.ascontiguousarray(dense, np.float32)
             expected = (weighted.matrix.shape[0], self._label_count)
             if scores.shape != expected:
                 raise ValueError(f"it gave scores of shape {scores.shape}, not {expected}")
@@ -119,7 +145,7 @@ class Scorer:
 
 def checked_weights(weights: Matrix, counts: Matrix) -> Matrix:
     if type(weights) is not Matrix or weights.data.dtype != np.float32:
-        weights = Matrix(weights, dtype=np.float32)
+        weights = Matrix(weights).astype(np.float32)
     if weights.shape != counts.shape:
         raise ValueError(f"it gave a matrix of shape {weights.shape}, not {counts.shape}")
     return weights

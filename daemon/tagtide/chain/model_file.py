@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import numpy as np
 import safetensors
@@ -13,6 +14,7 @@ from tagtide.errors import ModelFileError
 
 FORMAT = 1
 _VERSION_DIGITS = 12
+_OPENING = re.compile(rb'.{8}\{"\d+":', re.DOTALL)  # a length, then a numbered array
 
 
 def pack(contents: State) -> tuple[bytes, str]:
@@ -30,7 +32,7 @@ def unpack(data: bytes) -> tuple[State, str]:
         arrays = safetensors.numpy.load(data)
         checksum, manifest = arrays.pop("checksum").tobytes(), arrays["manifest"].tobytes()
     except (safetensors.SafetensorError, KeyError):
-        if data[8:10] == b'{"' and b'"dtype"' in data[:200] and b'"0"' in data[:100_000]:
+        if _OPENING.match(data):
             raise ModelFileError("it is truncated or damaged; copy or train it again") from None
         raise ModelFileError("it is not a tagtide model; `tagtide train` makes one") from None
     if checksum != _checksum(arrays):

@@ -28,7 +28,7 @@ def build_stage(base: type[S], table: object, where: str, folder: Path | None) -
         raise ChainError(f"{where}: {name!r} does not fit here; it must be a {base.__name__}")
     types = option_types(stage)
     options = {}
-    for key, value in given.items():
+    for key, value in {**_stages_named_as_defaults(stage), **given}.items():
         if key in types:
             options[key] = _convert(value, types[key], f"{where}.{key}", folder)
         elif key != "name":
@@ -37,6 +37,15 @@ def build_stage(base: type[S], table: object, where: str, folder: Path | None) -
         return stage(**options)
     except (TypeError, ValueError) as error:
         raise ChainError(f"{where} ({name}): {error}") from None
+
+
+def _stages_named_as_defaults(stage: type[Stage]) -> dict[str, str]:
+    """`inner: Classifier = "nb"` lets a plugin default to a stage that it cannot import."""
+    return {
+        key: default
+        for key, hint in option_types(stage).items()
+        if isinstance(default := getattr(stage, key, None), str) and _stage_in(hint)
+    }
 
 
 def option_types(stage: type[Stage]) -> dict[str, Any]:
@@ -62,7 +71,7 @@ def nested_stages(stage: Stage) -> list[Stage]:
 
 
 def _convert(value: object, hint: Any, where: str, folder: Path | None) -> object:
-    inner = next(filter(_is_stage, (hint, *get_args(hint))), None)
+    inner = _stage_in(hint)
     if inner is None:
         try:
             return msgspec.convert(value, hint, dec_hook=lambda _, path: _path(path, folder))
@@ -76,8 +85,11 @@ def _convert(value: object, hint: Any, where: str, folder: Path | None) -> objec
     return build_stage(inner, value, where, folder)
 
 
-def _is_stage(hint: object) -> bool:
-    return isinstance(hint, type) and get_origin(hint) is None and issubclass(hint, Stage)
+def _stage_in(hint: object) -> type[Stage] | None:
+    for part in (hint, *get_args(hint)):
+        if isinstance(part, type) and issubclass(part, Stage):
+            return part
+    return None
 
 
 def _path(value: str, folder: Path | None) -> Path:

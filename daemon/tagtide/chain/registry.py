@@ -60,6 +60,8 @@ class Registry:
                 isinstance(stage, type) and issubclass(stage, Stage) and hasattr(stage, "kind")
             ):
                 raise TypeError(f"{name!r} is not a subclass of a stage such as Tokenizer")
+            if "name" in stage.__dataclass_fields__:
+                raise TypeError(f"{name!r} has an option called name, which chains reserve")
         self.chains += [Entry("chain", name, Path(path), origin) for name, path in chains]
         self.stages += [Entry(stage.kind, name, stage, origin) for name, stage in stages]
 

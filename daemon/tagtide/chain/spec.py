@@ -35,10 +35,11 @@ class Chain:
     def __post_init__(self) -> None:
         for kind, outer in self.stages().items():
             for stage in nested_stages(outer):
+                name = registry().name_of(stage)
                 try:
                     stage.check(self)
                 except ValueError as error:
-                    raise ChainError(f"{kind} ({registry().name_of(stage)}): {error}") from None
+                    raise ChainError(f"{kind} ({name}): {error}") from None
 
     def stages(self) -> dict[str, Stage]:
         return {kind: stage for kind in KINDS if (stage := getattr(self, kind))}

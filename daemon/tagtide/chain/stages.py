@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass_transform(kw_only_default=True)
-class Stage(ABC):  # noqa: B024 (each kind declares its own abstract methods)
+class Stage(ABC):
     kind: ClassVar[str]
     if TYPE_CHECKING:
         __dataclass_fields__: ClassVar[dict[str, Field[Any]]]

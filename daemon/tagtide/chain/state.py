@@ -1,10 +1,12 @@
 """What a stage has learned: arrays, sparse matrices and JSON, nested freely. Never pickle."""
 
 import json
+import reprlib
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
+from scipy.sparse import issparse
 
 from tagtide.chain.arrays import Array, Matrix
 
@@ -13,8 +15,9 @@ State: TypeAlias = dict[str, Any]
 
 def flatten(value: Any, arrays: dict[str, Array]) -> Any:
     """`value` as JSON, with its arrays moved into `arrays`."""
-    if isinstance(value, Matrix):
-        parts = [value.data, value.indices, value.indptr, value.shape]
+    if issparse(value):
+        matrix = Matrix(cast(Any, value))
+        parts = [matrix.data, matrix.indices, matrix.indptr, matrix.shape]
         return {"$matrix": flatten(parts, arrays)}
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         name = str(len(arrays))
@@ -29,8 +32,8 @@ def flatten(value: Any, arrays: dict[str, Array]) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     raise TypeError(
-        f"its state holds a {type(value).__name__} that cannot be saved; use numeric arrays, "
-        "csr_array, numbers, strings, lists, and dicts with string keys"
+        f"its state holds {reprlib.repr(value)}, which cannot be saved; use numeric arrays, "
+        "sparse matrices, numbers, strings, lists, and dicts with string keys"
     )
 
 

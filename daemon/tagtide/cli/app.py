@@ -1,5 +1,6 @@
 """The `tagtide` command: gathers the commands, and turns a user's mistake into one message."""
 
+import io
 import os
 import pkgutil
 import signal
@@ -54,6 +55,10 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # Every hot loop here is single-threaded; idle BLAS threads would only spin and slow start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Results are UTF-8 whatever the locale, as JSON Lines must be.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         build_app()()
     except TagtideError as error:

@@ -8,9 +8,8 @@ import numpy as np
 from tagtide.chain.arrays import Array, Matrix
 from tagtide.chain.batches import Batch, Examples, JoinedPassages, Passages
 from tagtide.chain.document import Document
-from tagtide.chain.fitted import Blame, TermFinder, pieces, read
+from tagtide.chain.fitted import Blame, TermFinder, learned, pieces, read
 from tagtide.chain.spec import Chain
-from tagtide.chain.state import as_saved
 from tagtide.chain.terms.hashing import fingerprints
 from tagtide.chain.terms.vocabulary import GrowingVocabulary, Vocabulary
 from tagtide.errors import CorpusError
@@ -53,13 +52,11 @@ def count_documents(
 def _fit_and_count(
     chain: Chain, documents: Sequence[Document]
 ) -> tuple[TermFinder, Batch, Vocabulary]:
+    states = {"reader": learned(chain.reader, documents)}
     with Blame(chain.reader):
-        states = {"reader": as_saved(chain.reader.fit(documents))}
         reader = chain.reader.loaded(states["reader"])
     parts = [read(reader, piece) for piece in track(list(pieces(documents)), "Reading")]
-    with Blame(chain.tokenizer):
-        texts = [text for passages in parts for text in passages.texts]
-        states["tokenizer"] = as_saved(chain.tokenizer.fit(texts))
+    states["tokenizer"] = learned(chain.tokenizer, [text for p in parts for text in p.texts])
     finder = TermFinder(chain, states)
     return finder, *_count(finder, parts, Vocabulary.empty())
 
@@ -92,7 +89,7 @@ def _distinct(
     rows = np.searchsorted(kept, firsts[groups[: len(labelled)]])
     numbers = {label: number for number, label in enumerate(labels)}
     votes = np.zeros((rows.max() + 1, len(labels)), np.float32)
-    np.add.at(votes, (rows, [numbers[document.label] for document in labelled]), 1)
+    np.add.at(votes.ravel(), rows * len(labels) + [numbers[d.label] for d in labelled], 1)
     targets = votes / votes.sum(axis=1, keepdims=True)
     return [documents[n] for n in kept], targets, _remarks(votes, labels)
 

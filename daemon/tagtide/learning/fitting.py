@@ -6,12 +6,12 @@ import numpy as np
 
 from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Batch, Examples, keep_columns
-from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights
+from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights, learned
 from tagtide.chain.model import Model
 from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import Chain
 from tagtide.chain.stages import Selector
-from tagtide.chain.state import State, as_saved
+from tagtide.chain.state import State
 from tagtide.chain.terms.vocabulary import Vocabulary
 
 
@@ -48,13 +48,15 @@ def fit(chain: Chain, counted: Examples) -> Fit:
             columns, examples = columns[chosen], examples.keep_terms(chosen)
     states: State = {}
     if chain.weighter:
+        states["weighter"] = learned(chain.weighter, examples)
         with Blame(chain.weighter):
-            states["weighter"] = as_saved(chain.weighter.fit(examples))
             weights = chain.weighter.loaded(states["weighter"]).weigh_examples(examples)
             examples = replace(examples, matrix=checked_weights(weights, examples.matrix))
-    with Blame(chain.classifier):
-        states["classifier"] = as_saved(chain.classifier.fit(examples))
+            if not np.isfinite(examples.matrix.data).all():
+                raise ValueError("it gave a weight that is not a finite number")
+    states["classifier"] = learned(chain.classifier, examples)
     scorer = Scorer(chain, states, len(examples.labels))
+    scorer.score(examples.take(np.arange(1)))  # a model that cannot tag must not be saved
     return Fit(chain, list(examples.labels), columns, examples.vocabulary, scorer, examples.notes)
 
 

@@ -36,10 +36,12 @@ class Informative(Selector):
 
 
 class Entropy(Weighter):
-    """log(1 + count) times the term's concentration in few labels, scaled to unit length."""
+    """log(1 + count) times the term's concentration in few labels, scaled to about unit length."""
 
     smoothing: Annotated[float, Meta(gt=0)] = 0.5
     rarity: Annotated[float, Meta(ge=0, le=2)] = 0.1  # the power of IDF
+    # Added to the squared length, so that a few weak terms do not pass for strong evidence.
+    doubt: Annotated[float, Meta(gt=0)] = 0.25
 
     def fit(self, examples: Examples) -> State:
         idf = 1 + np.log((1 + len(examples)) / (1 + examples.document_frequency))
@@ -51,15 +53,15 @@ class Entropy(Weighter):
         if len(weights) != counts.shape[1]:
             raise ValueError("its weights do not match the vocabulary")
         values = np.log1p(counts.data)
-        _scale(counts.indptr, counts.indices, values, weights)
+        _scale(counts.indptr, counts.indices, values, weights, self.doubt)
         return with_values(counts, values)
 
 
 @kernel
-def _scale(rows: Array, columns: Array, values: Array, weights: Array) -> None:
+def _scale(rows: Array, columns: Array, values: Array, weights: Array, doubt: float) -> None:
     for row in range(len(rows) - 1):
         first, last = np.uintp(rows[row]), np.uintp(rows[row + 1])
-        square = np.float32(1e-30)
+        square = np.float32(doubt)
         for at in range(first, last):
             values[at] *= weights[np.uint32(columns[at])]
             square += values[at] * values[at]

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from tagtide.plugin import Array, Batch, Classifier, Examples, State, track
+from tagtide_plugins.default.linear_scorer import LinearScorer
 from tagtide_plugins.default.solver import row_squares, solve
 
 _BIAS_SCALE = 0.125  # a nearly free bias would follow the label shares of a small sample
@@ -30,8 +31,11 @@ class LinearSvm(Classifier):
             weights += self.bayes * shortness**1.5 * _log_likelihoods(examples)
         return {"weights": weights, "bias": bias}
 
+    def load(self, state: State) -> None:
+        self._scorer = LinearScorer(state["weights"], state["bias"])
+
     def score(self, batch: Batch) -> Array:
-        return np.asarray(batch.matrix @ self.state["weights"] + self.state["bias"])
+        return self._scorer.score(batch.matrix)
 
     def _separate(self, examples: Examples) -> tuple[Array, Array]:
         matrix, sizes = examples.matrix, examples.targets.sum(axis=0)

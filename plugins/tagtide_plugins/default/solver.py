@@ -71,7 +71,7 @@ def solve(
                 highest, lowest = max(highest, gradient), min(lowest, gradient)
                 dual = max(duals[row] - gradient / (squares[row] + bias_scale**2 + slack), 0)
                 step, duals[row] = np.float32((dual - duals[row]) * signs[row]), dual
-                bias += step * bias_scale**2
+                bias += float(step) * bias_scale**2
                 for at in range(_u(first), _u(last)):
                     weights[_u(columns[at])] += step * values[at]
         settled = highest / 4

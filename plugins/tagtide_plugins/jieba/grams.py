@@ -11,15 +11,15 @@ _u = np.uintp
 
 
 @kernel
-def characters_and_pairs(text: Text, classes: Array) -> tuple[Spans, Spans]:
-    """A pair is two units in a row: characters, or whole runs of ASCII letters and digits.
+def units_and_pairs(text: Text, classes: Array) -> tuple[Spans, Spans]:
+    """A unit is a character, or a whole run of ASCII letters and digits. A pair is two in a row.
 
     Punctuation counts only beside a word, so that a text of nothing else has no term.
     """
     codes, bounds = text
-    singles, firsts, lasts = np.empty_like(codes), np.empty_like(codes), np.empty_like(codes)
-    single_offsets, pair_offsets = np.zeros_like(bounds), np.zeros_like(bounds)
-    single = pair = 0
+    units = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))
+    pairs = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))
+    unit = pair = 0
     for string in range(len(bounds) - 1):
         at, end = bounds[string], bounds[string + 1]
         previous, previous_class = -1, np.uint8(0)
@@ -31,13 +31,13 @@ def characters_and_pairs(text: Text, classes: Array) -> tuple[Spans, Spans]:
                     at += 1
             elif codes[_u(start)] == _SPACE and previous_class & _ASCII:
                 continue  # English words pair across the space between them
-            singles[_u(single)] = start
-            single += (found & _ASCII == 0) & ((found | previous_class) & _WIDE != 0)
-            firsts[_u(pair)], lasts[_u(pair)] = previous, at
+            units.starts[_u(unit)], units.ends[_u(unit)] = start, at
+            unit += (found & _ASCII) | ((found | previous_class) & _WIDE) != 0
+            pairs.starts[_u(pair)], pairs.ends[_u(pair)] = previous, at
             pair += (previous >= 0) & ((found | previous_class) & (_ASCII | _WIDE) != 0)
             previous, previous_class = start, found
-        single_offsets[string + 1], pair_offsets[string + 1] = single, pair
+        units.offsets[string + 1], pairs.offsets[string + 1] = unit, pair
     return (
-        Spans(codes, singles[:single], singles[:single] + np.uint32(1), single_offsets),
-        Spans(codes, firsts[:pair], lasts[:pair], pair_offsets),
+        Spans(codes, units.starts[:unit], units.ends[:unit], units.offsets),
+        Spans(codes, pairs.starts[:pair], pairs.ends[:pair], pairs.offsets),
     )

@@ -23,8 +23,9 @@ from tagtide_plugins.jieba.tables import (
     SINGLE,
     Tables,
 )
-from tagtide_plugins.jieba.trie import BASE, NO_WORD, PARENT, ROOT, VALUE, Trie
+from tagtide_plugins.jieba.trie import BASE, DEAD, NO_WORD, ROOT, VALUE, Trie
 
+_LOOKAHEAD = 4  # few words are longer
 _START = 4  # the row of `moves` for a run's first character
 _DOT, _PERCENT, _RETURN, _NEWLINE = map(ord, ".%\r\n")
 _u = np.uintp  # an unsigned index skips the test for counting from the end
@@ -34,46 +35,76 @@ class _Work(NamedTuple):
     """One string, and room to work in: an entry for each of its characters."""
 
     codes: Array
+    letters: Array  # the dictionary's numbers for them; 0 past the end
+    reached: Array  # the trie's node after `_LOOKAHEAD` steps from here
+    values: Array  # characters × steps: the value of the word that each step completes
     lengths: Array
     routes: Array  # the log probability of the best route from here to the block's end
     trail: Array  # characters × states: the state before
 
 
 @helper
-def _child(letters: Array, nodes: Array, node: int, code: int) -> int:
-    """The child of `node` by `code`, or ROOT if it has none."""
-    child = nodes[_u(node), BASE] + letters[_u(min(code, len(letters) - 1))]
-    return int(np.int64(child) if nodes[child, PARENT] == node else ROOT)
+def _letter(letters: Array, code: int) -> np.uintp:
+    return _u(letters[min(_u(code), _u(len(letters) - 1))])
 
 
 @helper
-def _is_word(letters: Array, nodes: Array, codes: Array, start: int, end: int) -> bool:
-    node = ROOT
-    for at in range(start, end):
-        node = _child(letters, nodes, node, codes[_u(at)])
-        if node == ROOT:
+def _child(trie: Trie | Tables, node: np.uintp, letter: np.uintp) -> np.uintp:
+    child = _u(trie.nodes[node, BASE] + letter)
+    return child if trie.checks[child] == letter else _u(DEAD)
+
+
+@helper
+def _is_word(trie: Trie | Tables, codes: Array, start: int, end: int) -> bool:
+    node = _u(ROOT)
+    for at in range(_u(start), _u(end)):
+        node = _child(trie, node, _letter(trie.letters, codes[at]))
+        if node == DEAD:
             return False
-    return bool(nodes[node, VALUE] != NO_WORD)
+    return bool(trie.nodes[node, VALUE] != NO_WORD)
 
 
 @helper
-def _best_route(tables: Tables, work: _Work, start: int, end: int) -> None:
-    letters, nodes, codes, routes = tables.letters, tables.nodes, work.codes, work.routes
-    routes[end] = 0.0
+def _walk_ahead(tables: Tables, work: _Work, start: int, end: int) -> None:
+    """Take the first steps through the trie from every character.
+
+    A level at a time, so that the processor waits for many parts of the trie at once.
+    """
+    letters, reached, values = work.letters, work.reached, work.values
+    for at in range(_u(start), _u(end)):
+        letters[at], reached[at] = _letter(tables.letters, work.codes[at]), ROOT
+        work.lengths[at] = tables.classes[work.codes[at]] & IN_BLOCK != 0
+    for beyond in range(end, end + _LOOKAHEAD):
+        letters[beyond] = 0
+    for level in range(_u(_LOOKAHEAD)):
+        for at in range(_u(start), _u(end)):
+            node = _child(tables, _u(reached[at]), letters[at + level])
+            reached[at], values[at, level] = node, tables.nodes[node, VALUE]
+
+
+@helper
+def _best_routes(tables: Tables, work: _Work, start: int, end: int) -> None:
+    shares, values, routes = tables.log_shares, work.values, work.routes
+    # Outside a block the route starts afresh, and the length stays 0.
+    routes[end] = after_one = after_two = after_three = 0.0
     for first in range(end - 1, start - 1, -1):
-        best, length, node = -np.inf, 0, ROOT
-        for last in range(first, end):
-            node = _child(letters, nodes, node, codes[_u(last)])
-            if node == ROOT:
-                break
-            value = nodes[_u(node), VALUE]
-            route = tables.log_shares[value] + routes[_u(last + 1)]
-            better = (value != NO_WORD) & (route >= best)
-            best = route if better else best
-            length = last + 1 - first if better else length
-        if length == 0:
-            best, length = tables.log_shares[NO_WORD] + routes[_u(first + 1)], 1
-        routes[_u(first)], work.lengths[_u(first)] = best, length
+        at = _u(first)
+        by_one = shares[values[at, 0]] + after_one
+        by_two = shares[values[at, 1]] + after_two
+        by_three = shares[values[at, 2]] + after_three
+        best = max(by_one, max(by_two, by_three))
+        length = max(1 + (by_two == best), 3 * (by_three == best))
+        node, last = _u(work.reached[at]), first + _LOOKAHEAD
+        while node != DEAD:
+            route = shares[tables.nodes[node, VALUE]] + routes[_u(last)]
+            if route >= best:
+                best, length = route, last - first
+            node, last = _child(tables, node, work.letters[_u(last)]), last + 1
+        if (best == -np.inf) & (work.lengths[at] != 0):
+            best, length = shares[-1] + after_one, 1  # a character that begins no word
+        best = best if work.lengths[at] else 0.0
+        routes[at], work.lengths[at] = best, length * work.lengths[at]
+        after_one, after_two, after_three = best, after_one, after_two
 
 
 @helper
@@ -135,7 +166,7 @@ def _end_of_ascii(classes: Array, codes: Array, at: int, end: int) -> int:
 @helper
 def _regroup(tables: Tables, work: _Work, start: int, end: int) -> None:
     """Find unlisted words in a run that the route left as single characters."""
-    if _is_word(tables.letters, tables.nodes, work.codes, start, end):
+    if _is_word(tables, work.codes, start, end):
         return
     while start < end:
         stop = _skip(tables.classes, work.codes, start, end, HAN)
@@ -148,29 +179,21 @@ def _regroup(tables: Tables, work: _Work, start: int, end: int) -> None:
 
 
 @helper
-def _cut_block(tables: Tables, work: _Work, start: int, end: int) -> None:
-    _best_route(tables, work, start, end)
-    singles = 0
-    while start <= end:
-        length = np.int64(work.lengths[_u(start)]) if start < end else 2
-        if (length > 1) & (singles > 1):
-            _regroup(tables, work, start - singles, start)
-        singles = singles + 1 if length == 1 else 0
-        start += length
-
-
-@helper
 def _cut(tables: Tables, work: _Work, start: int, end: int) -> None:
-    codes = work.codes
+    _walk_ahead(tables, work, start, end)
+    _best_routes(tables, work, start, end)
+    codes, singles = work.codes, 0
     while start < end:
-        stop = _skip(tables.classes, codes, start, end, IN_BLOCK)
-        if stop > start:
-            _cut_block(tables, work, start, stop)
-        else:
-            crlf = codes[start] == _RETURN and start + 1 < end and codes[start + 1] == _NEWLINE
-            stop = start + 1 + crlf
-            work.lengths[start] = stop - start
-        start = stop
+        length = int(np.int64(work.lengths[_u(start)]))  # 0 outside a block
+        if (length != 1) & (singles > 1):
+            _regroup(tables, work, start - singles, start)
+        singles = (singles + 1) * (length == 1)
+        if codes[_u(start)] == _RETURN and start + 1 < end and codes[start + 1] == _NEWLINE:
+            length = 2
+        work.lengths[_u(start)] = max(length, 1)
+        start += max(length, 1)
+    if singles > 1:
+        _regroup(tables, work, end - singles, end)
 
 
 @helper
@@ -182,12 +205,12 @@ def _splits_ascii(classes: Array, codes: Array, at: int) -> bool:
 @helper
 def _next_phrase(classes: Array, phrases: Trie, codes: Array, start: int) -> tuple[int, int]:
     """The first and longest of the user's words that reach across blocks, such as 埃隆·马斯克."""
-    if len(phrases.nodes) > 1:
+    if len(phrases.nodes) > ROOT + 1:
         for first in range(start, len(codes)):
-            node, end = ROOT, first
+            node, end = _u(ROOT), first
             for last in range(first, len(codes)):
-                node = _child(phrases.letters, phrases.nodes, node, codes[last])
-                if node == ROOT:
+                node = _child(phrases, node, _letter(phrases.letters, codes[last]))
+                if node == DEAD:
                     break
                 if phrases.nodes[node, VALUE] and not _splits_ascii(classes, codes, last + 1):
                     end = last + 1
@@ -196,36 +219,60 @@ def _next_phrase(classes: Array, phrases: Trie, codes: Array, start: int) -> tup
     return len(codes), len(codes)
 
 
+@helper
+def _cut_around_phrases(tables: Tables, phrases: Trie, work: _Work) -> None:
+    start = 0
+    while start < len(work.codes):
+        first, end = _next_phrase(tables.classes, phrases, work.codes, start)
+        _cut(tables, work, start, first)
+        if end > first:
+            work.lengths[first] = end - first
+        start = end
+
+
+@helper
+def _collect(classes: Array, work: _Work, origin: int, wanted: int, out: Spans, size: int) -> int:
+    codes, start, keep_all = work.codes, 0, wanted == 0
+    while start < len(codes):
+        end = start + int(np.int64(work.lengths[_u(start)]))
+        out.starts[_u(size)], out.ends[_u(size)] = origin + start, origin + end
+        size += keep_all | ((classes[codes[_u(start)]] | classes[codes[_u(end - 1)]]) & wanted != 0)
+        start = end
+    return size
+
+
 @kernel
-def segment(text: Text, tables: Tables, phrases: Trie, stop_words: Trie, wanted: int) -> Spans:
-    """The words of `text` whose first or last character has a `wanted` class; all, if it is 0."""
+def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -> Spans:
+    """The words in the first `lead` characters of each string.
+
+    A word is kept if its first or last character has a `wanted` class, or if `wanted` is 0.
+    """
+    codes, bounds = text
     longest = 0
-    for string in range(len(text.offsets) - 1):
-        longest = max(longest, text.offsets[string + 1] - text.offsets[string])
-    lengths, routes = np.empty(longest, np.uint32), np.empty(longest + 1)
-    trail = np.zeros((longest, 4), np.uint8)
-    starts, ends = np.empty(len(text.codes), np.uint32), np.empty(len(text.codes), np.uint32)
-    offsets = np.zeros(len(text.offsets), np.int64)
-    classes, size = tables.classes, 0
-    for string in range(len(text.offsets) - 1):
-        origin = text.offsets[string]
-        codes = text.codes[origin : text.offsets[string + 1]]
-        work, start = _Work(codes, lengths, routes, trail), 0
-        while start < len(codes):
-            first, end = _next_phrase(classes, phrases, codes, start)
-            _cut(tables, work, start, first)
-            if end > first:
-                lengths[first] = end - first
-            start = end
-        start = 0
-        while start < len(codes):
-            end = start + np.int64(lengths[_u(start)])
-            starts[_u(size)], ends[_u(size)] = origin + start, origin + end
-            edges = classes[codes[_u(start)]] | classes[codes[_u(end - 1)]]
-            keep = (edges & wanted != 0) | (wanted == 0)
-            if len(stop_words.nodes) > 1:
-                keep &= not _is_word(stop_words.letters, stop_words.nodes, codes, start, end)
-            size += keep
-            start = end
-        offsets[string + 1] = size
-    return Spans(text.codes, starts[:size], ends[:size], offsets)
+    for string in range(len(bounds) - 1):
+        longest = max(longest, min(bounds[string + 1] - bounds[string], lead))
+    letters, routes = np.empty(longest + _LOOKAHEAD, np.uint16), np.empty(longest + 1)
+    reached, lengths = np.empty(longest, np.uint32), np.empty(longest, np.uint32)
+    values, trail = np.empty((longest, _LOOKAHEAD), np.uint32), np.zeros((longest, 4), np.uint8)
+    out = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))
+    size = 0
+    for string in range(len(bounds) - 1):
+        own = codes[bounds[string] : min(bounds[string + 1], bounds[string] + lead)]
+        work = _Work(own, letters, reached, values, lengths, routes, trail)
+        _cut_around_phrases(tables, phrases, work)
+        size = _collect(tables.classes, work, bounds[string], wanted, out, size)
+        out.offsets[string + 1] = size
+    return Spans(codes, out.starts[:size], out.ends[:size], out.offsets)
+
+
+@kernel
+def without(words: Spans, unwanted: Trie) -> Spans:
+    codes, starts, ends, bounds = words
+    out = Spans(codes, np.empty_like(starts), np.empty_like(ends), np.zeros_like(bounds))
+    size = 0
+    for string in range(len(bounds) - 1):
+        for word in range(_u(bounds[string]), _u(bounds[string + 1])):
+            out.starts[_u(size)], out.ends[_u(size)] = starts[word], ends[word]
+            size += not _is_word(unwanted, codes, starts[word], ends[word])
+        out.offsets[string + 1] = size
+    return Spans(codes, out.starts[:size], out.ends[:size], out.offsets)

@@ -1,6 +1,7 @@
 """jieba's own dictionary and hidden Markov model, as arrays."""
 
 import math
+import re
 import runpy
 import sys
 import unicodedata
@@ -19,17 +20,20 @@ from tagtide_plugins.jieba.trie import build_trie
 # Character classes, as bits.
 HAN, LETTER, DIGIT, JOINER, OTHER_SCRIPT = 1, 2, 4, 8, 16
 IN_BLOCK = HAN | LETTER | DIGIT | JOINER  # jieba segments runs of these; the rest stand alone
+_JOINERS = "+#&._%-"
 FIRST_HAN, LAST_HAN = 0x4E00, 0x9FD5
 # Where in a word a character stands.
 STATES = "BEMS"
 BEGIN, END, MIDDLE, SINGLE = range(4)
 _IMPOSSIBLE = -3.14e100
+_BLOCK = re.compile(f"[{chr(FIRST_HAN)}-{chr(LAST_HAN)}a-zA-Z0-9{re.escape(_JOINERS)}]+")
 
 
 class Tables(NamedTuple):
     letters: Array  # the dictionary's trie, whose values index `log_shares`
+    checks: Array
     nodes: Array
-    log_shares: Array  # log(frequency / total); the first is for a character that is no word
+    log_shares: Array  # log(frequency / total); first for no word, last for a frequency of 1
     classes: Array  # by code point
     moves: Array  # log probabilities from each state to each state; the last row is the start
     emissions: Array  # Han characters × states
@@ -42,8 +46,9 @@ def jieba_tables(normalized: bool, user_words: tuple[tuple[str, int | None], ...
     return Tables(**cached_tables("jieba", key, lambda: _build(normalized, dict(user_words))))
 
 
-def in_block(char: str) -> bool:
-    return bool(_class_of(char) & IN_BLOCK)
+def is_block(word: str) -> bool:
+    """Whether jieba can find `word`: it looks only inside runs of Han and ASCII."""
+    return _BLOCK.fullmatch(word) is not None
 
 
 @cache
@@ -66,9 +71,10 @@ def _build(normalized: bool, user_words: Mapping[str, int | None]) -> dict[str, 
         total += frequencies[word]
     counts = sorted(set(frequencies.values()) - {0}, reverse=True)
     values = {count: value for value, count in enumerate(counts, 1)}
+    words = {word: values[n] for word, n in frequencies.items() if n and is_block(word)}
     return {
-        **build_trie({word: values[n] for word, n in frequencies.items() if n})._asdict(),
-        "log_shares": np.array([math.log(count) - math.log(total) for count in [1, *counts]]),
+        **build_trie(words)._asdict(),
+        "log_shares": np.array([-np.inf, *(math.log(n) - math.log(total) for n in [*counts, 1])]),
         "classes": np.array([_class_of(chr(code)) for code in range(sys.maxunicode + 1)], "u1"),
         **_markov_model(),
     }
@@ -95,7 +101,7 @@ def _class_of(char: str) -> int:
     if FIRST_HAN <= ord(char) <= LAST_HAN:
         return HAN
     if not char.isalnum():
-        return JOINER if char in "+#&._%-" else 0
+        return JOINER if char in _JOINERS else 0
     if not char.isascii():
         return OTHER_SCRIPT
     return DIGIT if char.isdigit() else LETTER

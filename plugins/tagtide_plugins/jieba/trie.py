@@ -7,26 +7,28 @@ import numpy as np
 
 from tagtide.plugin import Array, kernel
 
-ROOT = 0
+DEAD, ROOT = 0, 1  # the node where a failed step lands and stays, and the node of no letters
 NO_WORD = 0
-BASE, PARENT, VALUE = range(3)
+BASE, VALUE = range(2)
+_NO_LETTER = np.iinfo(np.uint16).max
 
 
 class Trie(NamedTuple):
-    """The child of node `n` by a code point is `nodes[n, BASE] + letters[code]`, if its PARENT is n.
+    """Node `n` has a child at `nodes[n, BASE] + letter` if `checks` holds that letter there.
 
     `letters` numbers the code points that words use, from 1. Its last entry, 0, stands for
-    every code point beyond.
+    every code point beyond. `checks` is apart and small, since most steps fail there.
     """
 
-    letters: Array  # uint32
-    nodes: Array  # uint32, nodes × 3
+    letters: Array  # uint16
+    checks: Array  # uint16
+    nodes: Array  # uint32, nodes × 2
 
 
 def build_trie(words: Mapping[str, int]) -> Trie:
     """`words` gives each word's value, which is above `NO_WORD`."""
-    numbers = {"": ROOT}
-    parents, codes = [ROOT], [0]
+    numbers = {"": 0}
+    parents, codes = [0], [0]
     for word in words:
         for end in range(1, len(word) + 1):
             if word[:end] not in numbers:
@@ -40,44 +42,49 @@ def build_trie(words: Mapping[str, int]) -> Trie:
     order = 1 + np.lexsort((letter[1:], parent[1:], -family_size[parent[1:]]))
     base = _place(parent[order], letter[order], family_size, int(letters.max()))
     slot = base[parent] + letter
-    slot[ROOT] = ROOT
-    nodes = np.zeros((base.max() + letters.max() + 1, 3), np.uint32)
-    nodes[:, PARENT] = len(nodes)
+    slot[0] = ROOT
+    checks = np.full(base.max() + int(letters.max()) + ROOT + 1, _NO_LETTER, np.uint16)
+    checks[slot[1:]] = letter[1:]
+    nodes = np.zeros((len(checks), 2), np.uint32)
     nodes[slot, BASE] = base
-    nodes[slot[1:], PARENT] = slot[parent[1:]]
     nodes[slot[[numbers[word] for word in words]], VALUE] = list(words.values())
-    return Trie(letters, nodes)
+    return Trie(letters, checks, nodes)
 
 
 def _letters(codes: Array) -> Array:
     """Common code points get low numbers, which keeps a node's likely children close together."""
     uses = np.bincount(codes, minlength=1)
-    letters = np.zeros(len(uses) + 1, np.uint32)
+    letters = np.zeros(len(uses) + 1, np.uint16)
     used = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+    if len(used) >= _NO_LETTER:
+        raise ValueError(f"a word list may use at most {_NO_LETTER - 1:,} distinct characters")
     letters[used] = np.arange(1, len(used) + 1)
     return letters
 
 
 @kernel
 def _place(parents: Array, letters: Array, family_size: Array, alphabet: int) -> Array:
-    """A base for each node, such that no two children land on one slot."""
+    """A base for each parent, such that no two share one and no two children share a slot.
+
+    Base 0 is left to the leaves.
+    """
     base = np.zeros(len(family_size), np.int64)
-    taken = np.zeros(4 * (alphabet + 1), np.bool)
+    taken = np.zeros((4 * (alphabet + 1), 2), np.bool)  # as a slot; as a base
     first = offset = last_size = 0
     while first < len(parents):
         size = family_size[parents[first]]
         if size != last_size:
-            offset, last_size = 0, size
+            offset, last_size = ROOT, size
         placed = 0
         while placed < size:
             if offset + alphabet + 1 >= len(taken):
                 taken = np.concatenate((taken, np.zeros_like(taken)))
-            if taken[offset + letters[first + placed]]:
+            if taken[offset + letters[first + placed], 0] or taken[offset, 1]:
                 offset, placed = offset + 1, 0
             else:
                 placed += 1
         for child in range(first, first + size):
-            taken[offset + letters[child]] = True
-        base[parents[first]] = offset
+            taken[offset + letters[child], 0] = True
+        base[parents[first]], taken[offset, 1] = offset, True
         first += size
     return base

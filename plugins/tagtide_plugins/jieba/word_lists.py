@@ -19,8 +19,10 @@ def read_lines(path: Path | None) -> list[str]:
         data = path.read_bytes()
     except OSError as error:
         raise ChainError(f"cannot read the word list {path}: {error.strerror}") from None
+    # A short list is too little for the detector, so UTF-8 is not left to it.
+    encoding = None if _is_utf8(data) else detect_encoding(data, max_len=0)
     try:
-        text = data.decode("utf-8" if _is_utf8(data) else detect_encoding(data, max_len=0))
+        text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
         raise ChainError(f"cannot tell the encoding of {path}; save it as UTF-8") from None
     lines = [line for raw in text.lstrip("\ufeff").splitlines() if (line := raw.strip())]

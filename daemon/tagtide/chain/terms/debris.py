@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterable
 
 _BLOCK_TAGS = "p|br|hr|div|li|ul|ol|h[1-6]|table|tbody|thead|tr|td|th|img|center|section|article"
 _INLINE_TAGS = "a|b|i|u|em|strong|span|font|big|small|sub|sup|o:p"
@@ -17,15 +16,12 @@ _CODE_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[a-zA-Z]")
 
 
-def without_debris(texts: Iterable[str]) -> list[str]:
+def may_hold_debris(text: str) -> bool:
     # Looking for one character is far quicker than any pattern, and most texts are clean.
-    return [
-        _clean(text) if "&" in text or "<" in text or "\\" in text or "\x1b" in text else text
-        for text in texts
-    ]
+    return "&" in text or "<" in text or "\\" in text or "\x1b" in text
 
 
-def _clean(text: str) -> str:
+def without_debris(text: str) -> str:
     if "\\" in text:
         text = _CODE_ESCAPE.sub(lambda found: chr(int(found[1], 16)), _SPACE_ESCAPE.sub(" ", text))
     if "&" in text:

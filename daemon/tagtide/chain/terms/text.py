@@ -1,6 +1,6 @@
 """Many strings as one array of code points, and the terms in it as spans."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from tagtide.chain.arrays import Array, offsets_of
 from tagtide.chain.compiled import kernel
-from tagtide.chain.terms.debris import without_debris
+from tagtide.chain.terms.debris import may_hold_debris, without_debris
 from tagtide.chain.terms.folding import (
     DROPPED,
     EXPANDED,
@@ -26,9 +26,11 @@ class Text(NamedTuple):
 
     @classmethod
     def of(cls, strings: Sequence[str], normalize: bool = False) -> "Text":
-        if normalize:
-            strings = without_debris(strings)
-        codes = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.uint32)
+        whole = "".join(strings)
+        if normalize and may_hold_debris(whole):
+            strings = [without_debris(s) if may_hold_debris(s) else s for s in strings]
+            whole = "".join(strings)
+        codes = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), np.uint32)
         offsets = offsets_of(map(len, strings))
         if normalize:
             return cls(_fold(codes, offsets, *folding_tables()), offsets)
@@ -48,7 +50,10 @@ class Spans(NamedTuple):
     offsets: Array  # int64
 
     @classmethod
-    def of(cls, term_lists: Sequence[Sequence[str]]) -> "Spans":
+    def of(cls, terms_by_string: Sequence[Iterable[str]]) -> "Spans":
+        if any(isinstance(found, str) for found in terms_by_string):
+            raise TypeError("it gave one string, not a list of terms")
+        term_lists = list(map(list, terms_by_string))
         terms = Text.of(list(chain.from_iterable(term_lists)))
         bounds = terms.offsets.astype(np.uint32)
         return cls(terms.codes, bounds[:-1], bounds[1:], offsets_of(map(len, term_lists)))

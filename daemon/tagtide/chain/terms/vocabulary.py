@@ -83,7 +83,7 @@ def _spelled(places: Array, kinds: tuple[Spans, ...]) -> Vocabulary:
     for kind, spans in enumerate(kinds):
         chosen = places[kind_of == kind] - firsts[kind]
         starts, ends = spans.starts[chosen].astype(np.int64), spans.ends[chosen].astype(np.int64)
-        spellings = _gather(spans.codes, starts, np.maximum(starts, ends))
+        spellings = _gather(spans.codes, starts, ends)
         parts.append(Vocabulary(spellings, np.full(len(chosen), kind, np.uint8)))
     return _joined(parts).take(np.argsort(np.argsort(kind_of, kind="stable")))
 
@@ -113,7 +113,7 @@ def _home(table: Array, key: np.uint64) -> np.uint64:
 
 @helper
 def _holds_another(entry: np.uint64, key: np.uint64) -> np.bool:
-    return (entry != _EMPTY) & ((entry ^ (key << _COLUMN_BITS)) > _COLUMN_MASK)
+    return min(entry, entry ^ (key << _COLUMN_BITS)) > _COLUMN_MASK
 
 
 @helper

@@ -1,0 +1,113 @@
+import sys
+from importlib.metadata import EntryPoint
+from types import SimpleNamespace
+
+import numpy as np
+import pluggy
+import pytest
+
+import tagtide
+from tagtide.chain import registry as registry_module
+from tagtide.chain.registry import Origin, Registry, registry
+from tagtide.chain.spec import Chain, load_chain, parse_overrides
+from tagtide.errors import PluginError, TagtideError
+from tagtide.plugin import Classifier, Tokenizer, hookimpl, register
+
+
+class Pairs(Tokenizer):
+    size: int = 2
+
+    def split(self, text):
+        return [text[start : start + self.size] for start in range(len(text))]
+
+
+class Forgetful(Classifier):
+    def fit(self, examples):
+        self.labels = len(examples.labels)
+        return {}
+
+    def score(self, batch):
+        return np.zeros((len(batch), self.labels))
+
+
+class Wrapper(Classifier):
+    inner: Classifier = "linear-svm"
+
+    def fit(self, examples):
+        return self.inner.fit(examples)
+
+    def score(self, batch):
+        return self.inner.loaded(self.state).score(batch)
+
+
+def plugin(**stages):
+    return SimpleNamespace(register_stages=hookimpl(lambda: stages))
+
+
+@pytest.fixture
+def strangers():
+    register(plugin(pairs=Pairs, forgetful=Forgetful, wrapper=Wrapper))
+    yield
+    registry.cache_clear()
+
+
+def test_a_strangers_stages_train_save_and_serve(strangers, news):
+    options = {"tokenizer": "pairs", "tokenizer.size": 3, "classifier": "wrapper"}
+    model = tagtide.Model.from_bytes(tagtide.train(news, options=options).to_bytes())
+    assert model.tag(news[5])[0].label == news[5].label
+    assert news[5].text[:3] in [model.vocabulary[n] for n in range(len(model.vocabulary))]
+    assert model.chain.to_table()["classifier"]["inner"]["name"] == "linear-svm"
+
+
+def test_what_fit_leaves_out_of_its_state_fails_in_training(strangers, news):
+    with pytest.raises(PluginError, match=r"classifier 'forgetful' failed.*labels"):
+        tagtide.train(news, options={"classifier": "forgetful"})
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("classifier.tolerence=1", r"classifier\.tolerence.*did you mean 'tolerance'"),
+        ("classifier.c=-1", r"classifier\.c = -1: Expected `float` > 0"),
+        ("tokenizer.grams=perhaps", r"tokenizer\.grams = 'perhaps': Expected `bool`"),
+        ("weighter=linear-svm", "weighter: 'linear-svm' is a classifier, not a weighter"),
+        ("classifier=none", "no classifier"),
+        ("tokeniser=jieba", "did you mean 'tokenizer'"),
+        ("classifier.c.d=1", r"no classifier\.c\.d|classifier\.c = "),
+        ("classifier", "stage.option=value"),
+    ],
+)
+def test_a_bad_option_is_refused_with_its_path(setting, message):
+    with pytest.raises(TagtideError, match=message):
+        load_chain("default", parse_overrides([setting]))
+
+
+def test_a_chains_files_are_found_beside_it(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('classifier = "nb"\n[tokenizer]\nname = "jieba"\ndictionary = "words.txt"')
+    chain = load_chain(path)
+    assert (chain.name, chain.tokenizer.dictionary) == ("mine", tmp_path / "words.txt")
+    assert Chain.from_table(chain.to_table()) == chain
+
+
+def test_a_misspelt_hook_is_an_error():
+    with pytest.raises(pluggy.PluginValidationError, match="register_stage"):
+        Registry().add(SimpleNamespace(register_stage=hookimpl(lambda: None)), Origin("typo"))
+
+
+def test_a_name_registered_twice_is_an_error_naming_both():
+    both = Registry()
+    for name in ("one", "two"):
+        both.add(plugin(pairs=Pairs), Origin(name))
+    with pytest.raises(PluginError, match="one and two both register"):
+        both.stage("tokenizer", "pairs")
+
+
+def test_a_broken_plugin_fails_only_what_it_would_have_given(monkeypatch):
+    monkeypatch.setitem(sys.modules, "fine_plugin", plugin(pairs=Pairs))
+    points = [EntryPoint(name, f"{name}_plugin", "tagtide") for name in ("absent", "fine")]
+    monkeypatch.setattr(registry_module, "entry_points", lambda group: points)
+    installed = registry.__wrapped__()
+    assert installed.stage("tokenizer", "pairs") is Pairs
+    with pytest.raises(PluginError, match=r"'absent'.*No module named 'absent_plugin'"):
+        installed.stage("tokenizer", "other")
