@@ -12,6 +12,7 @@ from contextlib import suppress
 import pytest
 
 from tagtide.service.hooks import FixedModel
+from tagtide.service.log import configure_logging
 from tagtide.service.settings import Settings
 from tagtide.service.vitals import Vitals
 from tagtide.service.worker import Worker
@@ -89,6 +90,7 @@ def start_run():
 @pytest.fixture
 def start_worker(model):
     """Starts a worker in a thread, which is quicker than the command. Returns its future."""
+    configure_logging("warning")
     started = []
 
     def start(url, hooks=(), models=None, **values):

@@ -56,6 +56,10 @@ class WorkerProcess:
         flags = os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
         return self.has_ended() or os.waitid(os.P_PID, self.pid, flags) is not None
 
+    def was_killed(self) -> bool:
+        """By SIGKILL, which usually comes from outside and says nothing about the model."""
+        return self._process.exitcode == -signal.SIGKILL
+
     def describe_end(self) -> str:
         code = self._process.exitcode or 0
         if code < 0:

@@ -151,7 +151,8 @@ class Supervisor:
         if vitals.activity == Activity.FINISHED:
             return
         how = "hung" if place.hung else process.describe_end()
-        self._check_not_hopeless(place, how)
+        if place.hung or not process.was_killed():
+            self._check_not_hopeless(place, how)
         suspect = vitals.suspect.decode()
         if suspect:
             self._blame(place, suspect, how)
