@@ -2,10 +2,10 @@ import random
 
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
-from tagtide_char_ngrams import CharNgrams
 
 import tagtide
 from tagtide.testing import assert_conforms
+from tagtide_char_ngrams import CharNgrams
 
 NEWS = [("サッカーの試合", "sport"), ("野球の試合", "sport"), ("銀行の金利", "money")]
 

@@ -8,11 +8,11 @@ import zlib
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
-from tagtide_embeddings import cache, classifier, encoder
 
 import tagtide
 from tagtide.plugin import Batch, Examples, Matrix, Vocabulary
 from tagtide.testing import run_checks
+from tagtide_embeddings import cache, classifier, encoder
 
 NEWS = [
     (f"{word}{n}", label) for n in range(10) for word, label in [("足球", "体育"), ("利率", "财经")]

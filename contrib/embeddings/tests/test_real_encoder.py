@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from huggingface_hub import snapshot_download
-from tagtide_embeddings.classifier import Embeddings
-from tagtide_embeddings.encoder import load_encoder
 
 import tagtide
 from tagtide.testing import assert_conforms
+from tagtide_embeddings.classifier import Embeddings
+from tagtide_embeddings.encoder import load_encoder
 
 NEWS = [
     ("球队在足球联赛中夺得冠军", "体育"),

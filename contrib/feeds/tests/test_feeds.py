@@ -2,6 +2,7 @@ import gzip
 import time
 
 import pytest
+
 from tagtide_feeds.fetching import Download, FeedError, download, time_limit
 from tagtide_feeds.items import items_of
 
