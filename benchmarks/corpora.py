@@ -24,5 +24,11 @@ def read_rows(path):
         yield from map(json.loads, lines)
 
 
+def write_rows(path, rows):
+    with path.open("w", encoding="utf-8") as lines:
+        lines.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return path
+
+
 def whole_text(row):
     return f"{row['title']} {row['text']}" if row.get("title") else row["text"]

@@ -4,10 +4,11 @@ import argparse
 import json
 import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from benchmarks.corpora import find_corpora, split_file
+from benchmarks.corpora import find_corpora, read_rows, split_file, write_rows
 from benchmarks.peers.by_stream import drain, loaded_server
 from benchmarks.peers.stacks import STACKS
 from benchmarks.processes import fill_caches, run
@@ -31,9 +32,11 @@ def job(name, stack, model, corpus):
     return json.loads(run(command).output)
 
 
-def measure(corpus, names, rounds, scratch):
+def measure(corpus, names, rounds, first, scratch):
     """Each stack's figures: a list for each column, from rounds in which the stacks take turns."""
     train, test = split_file(corpus, "train"), split_file(corpus, "test")
+    if first:
+        train = write_rows(scratch / "train.jsonl", islice(read_rows(train), first))
     figures = {name: {column: [] for column in COLUMNS} for name in names}
 
     def record(name, prefix, results):
@@ -71,11 +74,13 @@ def main():
     parser.add_argument("corpora", nargs="+", help="a corpus folder, or a folder of them")
     parser.add_argument("--stacks", nargs="+", choices=STACKS, default=list(STACKS)[:3])
     parser.add_argument("--rounds", type=int, default=3, help="of timing; 0 for accuracy alone")
+    parser.add_argument("--first", type=int, help="train on only this many documents")
     arguments = parser.parse_args()
     fill_caches()
     for corpus in [found for folder in arguments.corpora for found in find_corpora(folder)]:
         with tempfile.TemporaryDirectory() as scratch:
-            report(corpus, measure(corpus, arguments.stacks, arguments.rounds, Path(scratch)))
+            sizes = (arguments.rounds, arguments.first)
+            report(corpus, measure(corpus, arguments.stacks, *sizes, Path(scratch)))
 
 
 main()

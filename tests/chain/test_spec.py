@@ -1,5 +1,6 @@
 import sys
 from importlib.metadata import EntryPoint
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -88,6 +89,8 @@ def test_a_chains_files_are_found_beside_it(tmp_path):
     chain = load_chain(path)
     assert (chain.name, chain.tokenizer.dictionary) == ("mine", tmp_path / "words.txt")
     assert Chain.from_table(chain.to_table()) == chain
+    given = load_chain(path, {"tokenizer.dictionary": "other.txt"})
+    assert given.tokenizer.dictionary == Path.cwd() / "other.txt"
 
 
 def test_a_misspelt_hook_is_an_error():

@@ -133,7 +133,7 @@ class Scorer:
     def score(self, weighted: Batch) -> Array:
         with Blame(self.classifier):
             given: Any = self.classifier.score(weighted)
-            dense = given.toarray() if isinstance(given, Matrix) else given
+            dense = given.toarray() if hasattr(given, "toarray") else given
             scores = np.ascontiguousarray(dense, np.float32)
             expected = (weighted.matrix.shape[0], self._label_count)
             if scores.shape != expected:

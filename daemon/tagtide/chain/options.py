@@ -14,6 +14,10 @@ from tagtide.errors import ChainError, PluginError
 S = TypeVar("S", bound=Stage)
 
 
+class Override(str):
+    """A value given beside a chain, not in it: as a path, it starts at the current folder."""
+
+
 def build_stage(base: type[S], table: object, where: str, folder: Path | None) -> S:
     """`table` is a stage's name, or a mapping of `name` and options. Paths start at `folder`."""
     given = {"name": table} if isinstance(table, str) else table
@@ -93,6 +97,7 @@ def _stage_in(hint: object) -> type[Stage] | None:
 
 
 def _path(value: str, folder: Path | None) -> Path:
+    folder = Path.cwd() if isinstance(value, Override) else folder
     return folder / Path(value).expanduser() if folder else Path(value)
 
 

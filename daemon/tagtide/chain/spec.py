@@ -3,11 +3,11 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from tagtide.chain.options import build_stage, describe_stage, nested_stages
+from tagtide.chain.options import Override, build_stage, describe_stage, nested_stages
 from tagtide.chain.recipe import Recipe
 from tagtide.chain.registry import choices, registry
 from tagtide.chain.stages import Classifier, Reader, Selector, Stage, Tokenizer, Weighter
@@ -78,7 +78,8 @@ def load_chain(
         table, folder, title = source.to_table(), None, source.name
     else:
         path = chain_file(source)
-        table, folder, title = {"name": path.stem, **_read(path)}, path.absolute().parent, source
+        title, folder = str(source), path.absolute().parent
+        table = {"name": Path(source).stem, **_read(path)}
     try:
         for where, value in (overrides or {}).items():
             _override(table, where, value)
@@ -112,9 +113,8 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _override(table: Any, where: str, value: object) -> None:
     *parents, last = [int(key) if key.isdecimal() else key for key in where.split(".")]
-    # A file named on the command line is found from there, not from the chain's folder.
-    if isinstance(value, PathLike) or (isinstance(value, str) and _is_file_name(value)):
-        value = str(Path(value).absolute())
+    if isinstance(value, str | PathLike):
+        value = Override(fspath(value))
     try:
         for key in parents:
             if isinstance(table, dict) and key not in table:
@@ -125,7 +125,3 @@ def _override(table: Any, where: str, value: object) -> None:
         table[last] = value
     except (LookupError, TypeError):
         raise ChainError(f"it has no {where} to set") from None
-
-
-def _is_file_name(value: str) -> bool:
-    return ("." in value or "/" in value) and len(value) < 256 and Path(value).exists()

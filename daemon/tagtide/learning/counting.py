@@ -89,7 +89,8 @@ def _distinct(
     rows = np.searchsorted(kept, firsts[groups[: len(labelled)]])
     numbers = {label: number for number, label in enumerate(labels)}
     votes = np.zeros((rows.max() + 1, len(labels)), np.float32)
-    np.add.at(votes.ravel(), rows * len(labels) + [numbers[d.label] for d in labelled], 1)
+    for row, document in zip(rows.tolist(), labelled, strict=True):
+        votes[row, numbers[document.label]] += 1
     targets = votes / votes.sum(axis=1, keepdims=True)
     return [documents[n] for n in kept], targets, _remarks(votes, labels)
 
