@@ -6,6 +6,8 @@ from tagtide.chain.predictions import Calibration
 from tagtide.learning.validation import HeldOut
 
 _DAMPINGS = (0.0, 0.25, 0.5, 0.75, 1.0)
+# In nats. Full damping makes every document look as sure as the next, so it must be earned.
+_DAMPING_COST = 4.0
 _CAUTIOUS_SHARPNESS = 0.5  # in standard deviations of a document's scores
 
 
@@ -31,4 +33,4 @@ def fit_calibration(held: HeldOut) -> Calibration:
             best = min(tried, key=loss)
         return best
 
-    return min(map(sharpest, _DAMPINGS), key=loss)
+    return min(map(sharpest, _DAMPINGS), key=lambda c: loss(c) + _DAMPING_COST * c.damping)

@@ -1,7 +1,7 @@
 """The ways in which a round could train a model: a recipe, and a pool for it to teach."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,12 +18,26 @@ from tagtide.learning.teaching import taught
 
 HUMAN_ONLY = "human-only"
 
+# A fit's cost grows with term counts × labels, so a pool past these bounds is sampled. They
+# come to about 3,000 articles of ten topics to judge a recipe by, and four times that to teach.
+JUDGING_WORK = 40_000_000
+TEACHING_WORK = 4 * JUDGING_WORK
+_FEWEST_LABELS = 10  # fewer save little
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
     given: Sequence[Document]
     documents: list[Document]  # the distinct ones that no human has labelled
     counts: Batch  # a row for each of `documents`
+
+    def within(self, work: int, labels: int) -> "Pool":
+        """A uniform sample, if needed, with about `work` term counts × labels."""
+        terms = work // max(labels, _FEWEST_LABELS)
+        size = int(np.searchsorted(self.counts.matrix.indptr, terms))
+        if size >= len(self.documents):
+            return self
+        return Pool(self.given, self.documents[:size], self.counts.take(np.arange(size)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,9 @@ class Candidate:
 
     def learn(self, labelled: Examples) -> Fit:
         return fit(self.chain, taught(self.chain, self.recipe(), labelled, self.pool.counts))
+
+    def for_judging(self, labels: int) -> "Candidate":
+        return replace(self, pool=self.pool.within(JUDGING_WORK, labels))
 
 
 def recipe_names() -> list[str]:
@@ -62,6 +79,6 @@ def count_with_pools(
 
 
 def _by_content(pool: Sequence[Document], judged: set[int]) -> dict[int, Document]:
-    """In the order of the keys, so that the order of arrival changes nothing."""
+    """In the order of the keys, so that arrival changes nothing and any prefix is a sample."""
     documents = dict(zip(fingerprints(pool).tolist(), pool, strict=True))
     return {key: documents[key] for key in sorted(documents.keys() - judged)}

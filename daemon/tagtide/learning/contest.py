@@ -1,6 +1,7 @@
 """Cross-validates a round's candidates, and says who won and why."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from tagtide.chain.spec import Chain
 from tagtide.errors import TagtideError
 from tagtide.learning import gate
 from tagtide.learning.candidates import HUMAN_ONLY, Candidate, Pool, recipe_names
-from tagtide.learning.validation import CrossValidation, HeldOut
+from tagtide.learning.validation import CrossValidation
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -39,8 +40,9 @@ class Contest:
         self.errors: dict[Candidate, str] = {}
         self._judged = len(self.held[self.human].targets)
         for candidate in self._taught_candidates(chain):
+            learn = candidate.for_judging(len(labelled.labels)).learn
             try:
-                self.held[candidate] = validation.run(candidate.learn, f"Trying {candidate.name}")
+                self.held[candidate] = validation.run(learn, f"Trying {candidate.name}")
             except TagtideError as error:
                 self.disqualify(candidate, error)
 
@@ -70,12 +72,13 @@ class Contest:
         }
         if not challengers:
             return defender
-        best = gate.best_challenger(self.held[defender], challengers, self._stream_shares())
+        best = gate.best_challenger(self.held[defender], challengers, self._stream_shares)
         return best or defender
 
     def _bar(self, challenger: Candidate) -> float:
         return gate.BAR if self.human in (challenger, self.defender) else gate.BAR_BETWEEN_POOLS
 
+    @cached_property
     def _stream_shares(self) -> Array:
         sizes = self._labelled.targets.sum(axis=0)
         if not self._pool.documents:
@@ -84,7 +87,7 @@ class Contest:
         return (np.bincount(found, minlength=len(sizes)) + 1) / (len(found) + len(sizes))
 
     def accuracy(self, candidate: Candidate) -> float | None:
-        held: HeldOut | None = self.held.get(candidate)
+        held = self.held.get(candidate)
         return float(held.right.mean(dtype=float)) if held and self._judged else None
 
     def scores(self) -> list[Score]:
@@ -95,7 +98,7 @@ class Contest:
 
     def reason(self, winner: Candidate) -> str:
         if self._judged < gate.FEWEST_HELD_OUT:
-            return f"too few human labels to judge any recipe by, so {self._title(winner)} it is"
+            return f"too few human labels to judge a recipe by, so using {self._title(winner)}"
         basis = f"on {self._judged:,} held-out human labels"
         rivals = [each for each in self.held if each is not winner]
         if not rivals:

@@ -9,7 +9,7 @@ from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import Chain
 from tagtide.errors import TagtideError
 from tagtide.learning.calibration import fit_calibration
-from tagtide.learning.candidates import HUMAN_ONLY, Candidate, count_with_pools
+from tagtide.learning.candidates import HUMAN_ONLY, TEACHING_WORK, Candidate, count_with_pools
 from tagtide.learning.contest import Contest, Score
 from tagtide.learning.counting import Counted
 from tagtide.learning.teaching import guess
@@ -48,7 +48,8 @@ def run_round(
 ) -> Outcome:
     """There is always a model, unless an incumbent that is up to date keeps its place."""
     pools = [pool, incumbent.pool if incumbent else ()]
-    counted, (fresh, earlier) = count_with_pools(chain, labelled, pools, seed)
+    counted, whole = count_with_pools(chain, labelled, pools, seed)
+    fresh, earlier = (each.within(TEACHING_WORK, len(counted.labelled.labels)) for each in whole)
     live = Candidate(chain, incumbent.recipe, earlier) if incumbent else None
     contest = Contest(chain, counted.labelled, fresh, live)
     counts = current_counts(chain, counted, changes) if can_update(chain) else None
