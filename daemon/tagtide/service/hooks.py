@@ -1,11 +1,15 @@
 """Where learning and monitoring attach to the daemon."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
+
+from redis import RedisError
 
 from tagtide.broker.batch import Receipt, Tagged
+from tagtide.broker.server import describe, is_outage
 from tagtide.chain.model import Model
+from tagtide.service.log import Occasional
 from tagtide.service.vitals import Vitals
 
 
@@ -52,3 +56,22 @@ class DaemonHook:
 
     def close(self) -> None:
         """The workers have ended."""
+
+
+Hook = TypeVar("Hook", WorkerHook, DaemonHook)
+
+
+class Hooks(Generic[Hook]):
+    def __init__(self, hooks: Sequence[Hook]) -> None:
+        self.all: Sequence[Hook] = hooks
+        self._occasional = Occasional()
+
+    def tell(self, call: Callable[[Hook], None]) -> None:
+        """Call each. One that meets an outage holds up neither the others nor the tagging."""
+        for hook in self.all:
+            try:
+                call(hook)
+            except RedisError as error:
+                if not is_outage(error):
+                    raise
+                self._occasional.warning("bookkeeping was put off", cause=describe(error))

@@ -10,12 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.connection import wait
 
-from redis import RedisError
-
-from tagtide.broker.server import describe, is_outage
 from tagtide.errors import PluginError, TagtideError
-from tagtide.service.hooks import DaemonHook
-from tagtide.service.log import Occasional, log
+from tagtide.service.hooks import DaemonHook, Hooks
+from tagtide.service.log import log
 from tagtide.service.pacing import Backoff
 from tagtide.service.process import WorkerProcess
 from tagtide.service.settings import Settings
@@ -57,7 +54,7 @@ class Supervisor:
     def __init__(
         self, settings: Settings, make_worker: MakeWorker, hooks: Sequence[DaemonHook]
     ) -> None:
-        self._make_worker, self._hooks = make_worker, hooks
+        self._make_worker, self._hooks = make_worker, Hooks(hooks)
         self._timeout = settings.tag_timeout
         self._places = [_Place(Vitals.shared()) for _ in range(settings.workers)]
         # Containers often share a host name and a process ID.
@@ -65,7 +62,6 @@ class Supervisor:
         for number, place in enumerate(self._places, 1):
             place.vitals.name = f"{daemon}-{number}".encode()
         self._condemned: dict[str, str] = {}
-        self._occasional = Occasional()
         self._stop_by: float | None = None
         self._echo_until = 0.0
 
@@ -78,11 +74,11 @@ class Supervisor:
             signal.signal(number, lambda *_: self._stop())
         try:
             self._start_due()
-            self._tell_hooks(lambda hook: hook.start([place.vitals for place in self._places]))
+            self._hooks.tell(lambda hook: hook.start([place.vitals for place in self._places]))
             self._watch(alarm)
         finally:
             self._drain(alarm)
-            self._tell_hooks(lambda hook: hook.close())
+            self._hooks.tell(lambda hook: hook.close())
             signal.set_wakeup_fd(-1)
         published = [(place.vitals.labels, place.vitals.dead) for place in self._places]
         log.info("stopped", labels=sum(n for n, _ in published), dead=sum(n for _, n in published))
@@ -100,7 +96,7 @@ class Supervisor:
             self._start_due()
             if time.monotonic() >= tick_at:
                 self._end_hung_workers()
-                self._tell_hooks(lambda hook: hook.tick())
+                self._hooks.tell(lambda hook: hook.tick())
                 tick_at = time.monotonic() + _TICK_SECONDS
 
     def _sleep(self, alarm: socket.socket, until: float) -> None:
@@ -200,7 +196,7 @@ class Supervisor:
         for process in self._running():
             process.send(signal.SIGTERM)
         try:
-            self._tell_hooks(lambda hook: hook.stopping())
+            self._hooks.tell(lambda hook: hook.stopping())
         finally:
             while self._running():
                 self._sleep(alarm, until=self._stop_by)
@@ -211,12 +207,3 @@ class Supervisor:
                         if place.vitals.activity < Activity.FINISHED and not place.vitals.failure:
                             log.warning("a worker did not finish; what it held will be reclaimed")
                         place.process, place.vitals.pid = None, 0
-
-    def _tell_hooks(self, tell: Callable[[DaemonHook], None]) -> None:
-        for hook in self._hooks:
-            try:
-                tell(hook)
-            except RedisError as error:
-                if not is_outage(error):
-                    raise
-                self._occasional.warning("housekeeping was put off", cause=describe(error))

@@ -1,7 +1,7 @@
 """The worker: read, tag, commit."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from redis import RedisError
@@ -11,7 +11,7 @@ from tagtide.broker.consumer import Consumer, Limits
 from tagtide.broker.permissions import check_worker_permissions
 from tagtide.broker.server import Server, describe, is_outage
 from tagtide.chain.model import Model
-from tagtide.service.hooks import ModelSource, WorkerHook
+from tagtide.service.hooks import Hooks, ModelSource, WorkerHook
 from tagtide.service.log import Occasional, log
 from tagtide.service.pacing import Backoff, BatchSize
 from tagtide.service.settings import Settings
@@ -33,7 +33,7 @@ class Worker:
         vitals: Vitals | None = None,
         condemned: Mapping[str, str] | None = None,
     ) -> None:
-        self._server, self._models, self._hooks = server, models, hooks
+        self._server, self._models, self._hooks = server, models, Hooks(hooks)
         self._burst = settings.burst
         self._vitals = vitals or Vitals(name=b"worker")
         limits = Limits(settings.batch_bytes, settings.claim_after)
@@ -77,7 +77,7 @@ class Worker:
         if batch:
             with self._size.timing(len(batch)):
                 tagged = self._tagger.tag(model, batch)
-            for hook in self._hooks:
+            for hook in self._hooks.all:
                 hook.amend(tagged)
             self._consumer.commit(tagged)
         elif self._burst and self._consumer.is_drained():
@@ -104,21 +104,12 @@ class Worker:
                 "some entries could not be tagged; `tagtide dead` says why",
                 first=tagged.batch.dead[0].source,
             )
-        self._tell_hooks(lambda hook: hook.committed(tagged, receipt))
+        self._hooks.tell(lambda hook: hook.committed(tagged, receipt))
 
     def _tick(self) -> None:
         if time.monotonic() >= self._tick_at:
             self._tick_at = time.monotonic() + _TICK_SECONDS
-            self._tell_hooks(lambda hook: hook.tick())
-
-    def _tell_hooks(self, tell: Callable[[WorkerHook], None]) -> None:
-        for hook in self._hooks:
-            try:
-                tell(hook)
-            except RedisError as error:
-                if not is_outage(error):
-                    raise
-                self._occasional.warning("bookkeeping was put off", cause=describe(error))
+            self._hooks.tell(lambda hook: hook.tick())
 
     def _recover_from(self, error: RedisError) -> None:
         self._consumer.reset()
@@ -151,5 +142,5 @@ class Worker:
             if not is_outage(error):
                 raise
         with suppress(RedisError):
-            self._tell_hooks(lambda hook: hook.close())
+            self._hooks.tell(lambda hook: hook.close())
         self._consumer.reset()
