@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tagtide.chain.document import Document
 from tagtide.chain.options import build_stage
 from tagtide.chain.recipe import Recipe
 from tagtide.chain.registry import registry
-from tagtide.chain.spec import Chain
+from tagtide.chain.spec import KINDS, Chain
 from tagtide.chain.terms.hashing import fingerprints
 from tagtide.learning.counting import Counted, count_corpus
 from tagtide.learning.fitting import Fit, fit
@@ -51,7 +52,9 @@ class Candidate:
         own = self.chain.recipe
         if own and registry().name_of(own) == self.name:
             return own
-        return None if self.name == HUMAN_ONLY else build_stage(Recipe, self.name, "recipe", None)
+        if self.name == HUMAN_ONLY:
+            return None
+        return cast(Recipe, build_stage(KINDS[Recipe.kind], self.name, Recipe.kind, None))
 
     def learn(self, labelled: Examples) -> Fit:
         return fit(self.chain, taught(self.chain, self.recipe(), labelled, self.pool.counts))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
 from tagtide.chain.predictions import Calibration
@@ -83,7 +85,7 @@ def _train(winner: Candidate, counted: Counted, counts: Model | None) -> Model:
     if (recipe := winner.recipe()) is None or not pool.documents:
         return model
     guesses = guess(winner.chain, recipe, labelled, pool.counts)[1]
-    (rows,) = guesses.any(axis=1).nonzero()
+    rows = np.flatnonzero(guesses.any(axis=1))
     return extended(model, [pool.documents[row] for row in rows], guesses[rows], labelled.labels)
 
 
