@@ -5,11 +5,17 @@ command. `speed` tags sogou beside rjieba with scikit-learn. Tables are printed 
 """
 
 import argparse
+from pkgutil import resolve_name
 
 from benchmarks.corpora import find_corpora
-from benchmarks.papers import claims, costs, speed
 
-PARTS = {**claims.PAPERS, "costs": costs.every_chain, "speed": speed.beside_peers}
+PAPERS = ("bp-knn", "graph-knn", "incremental-nb", "wcnb", "sa-svm")
+# `costs` is first, and the rest are imported late: a child's peak memory starts at its parent's.
+PARTS = {
+    "costs": "costs:every_chain",
+    **{paper: f"claims:{paper.replace('-', '_')}" for paper in PAPERS},
+    "speed": "speed:beside_peers",
+}
 
 
 def main():
@@ -18,12 +24,13 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"claims, {', '.join(PARTS)}")
     arguments = parser.parse_args()
     corpora = {corpus.name: corpus for corpus in find_corpora(arguments.corpora)}
-    asked = arguments.parts or ["claims"]
-    parts = [part for name in asked for part in (claims.PAPERS if name == "claims" else [name])]
-    for part in set(parts) - PARTS.keys():
+    names = arguments.parts or ["claims"]
+    asked = {part for name in names for part in (PAPERS if name == "claims" else [name])}
+    for part in asked - PARTS.keys():
         parser.error(f"there is no part named {part}")
-    for part in parts:
-        PARTS[part](corpora)
+    for part, function in PARTS.items():
+        if part in asked:
+            resolve_name(f"benchmarks.papers.{function}")(corpora)
 
 
 main()

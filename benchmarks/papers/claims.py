@@ -171,12 +171,3 @@ def sa_svm(corpora):
         }
 
     by_corpus("sa-svm: accuracy, %", among(corpora, "news10", "fudan9", "sogou"), column)
-
-
-PAPERS = {
-    "bp-knn": bp_knn,
-    "graph-knn": graph_knn,
-    "incremental-nb": incremental_nb,
-    "wcnb": wcnb,
-    "sa-svm": sa_svm,
-}

@@ -1,7 +1,7 @@
 """Text to label, beside rjieba with each chain's nearest equivalent in scikit-learn.
 
-The peers get the same stop words and the same pruning of rare terms. They learn from text that
-is cut once, and the SVM is given the annealed C and γ, since only tagging is timed.
+The peers get the same stop words and the same pruning of rare terms. Only tagging is timed, so
+they train briefly: the SVC on a sample, which leaves it fewer support vectors and makes it faster.
 """
 
 import re
@@ -29,6 +29,7 @@ from benchmarks.papers.costs import CHAINS
 from benchmarks.papers.tables import among, print_table
 
 BATCH, ROUNDS, SECONDS = 256, 3, 0.7
+SVC_DOCUMENTS = 3000
 HEADER = ("Chain", "Peer", "tagtide /s", "Peer /s", "Ratio", "Ratio by CPU time")
 
 
@@ -62,7 +63,8 @@ def _rows(corpus):
             counters[least] = _counter(model, least, training)
         counter, counts = counters[least]
         steps = _peer(chain, model, len(training))
-        peer = make_pipeline(counter, *make_pipeline(*steps).fit(counts, labels))
+        size = SVC_DOCUMENTS if chain == "sa-svm" else len(labels)
+        peer = make_pipeline(counter, *make_pipeline(*steps).fit(counts[:size], labels[:size]))
         rounds = [(*_rates(model.tag, texts), *_rates(peer.predict, texts)) for _ in range(ROUNDS)]
         ours, our_cpu, theirs, their_cpu = map(median, zip(*rounds, strict=True))
         ratios = (f"{ours / theirs:.1f}", f"{our_cpu / their_cpu:.1f}")

@@ -1,5 +1,6 @@
 """Several classifiers as one."""
 
+from copy import copy
 from dataclasses import field
 from typing import Annotated
 
@@ -40,7 +41,7 @@ class Blend(Classifier):
         return any(member.reads_text for member in self.members)
 
     def fit(self, examples: Examples) -> State:
-        states = [member.fit(examples) for member in self.members]
+        states = [copy(member).fit(examples) for member in self.members]
         weights = np.array(self.weights or [1 / len(states)] * len(states))
         if self.rescale:
             rows = np.random.default_rng(examples.seed).permutation(len(examples))[:_SAMPLE]
