@@ -66,3 +66,4 @@ def _warm_up(models: ModelSource, settings: Settings) -> None:
             check_model(model)
         finally:
             faulthandler.cancel_dump_traceback_later()
+            faulthandler.disable()  # the supervisor reports a worker's crash, in the log's format
