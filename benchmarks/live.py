@@ -1,4 +1,4 @@
-"""Learning while running, through the real commands and a real server. About four minutes.
+"""Learning while running, through the real commands and a real server. About six minutes.
 
 python -m benchmarks.live CORPORA_FOLDER [on-demand] [unprompted] [pool] [round]
 
@@ -202,7 +202,7 @@ def _burst(live, *arguments):
 
 
 def full_round(corpora):
-    """Two rounds on a full pool of articles. The second also weighs the first one's pool."""
+    """Two rounds on a full pool of articles. After a promotion, the second weighs two pools."""
     labelled, rest = draw(corpora / "sogou", 0)
     with trial() as live:
         live.learn(labelled)
@@ -214,7 +214,8 @@ def full_round(corpora):
             print(
                 f"round {turn}, {overview.pool_documents:,} articles in the pool: "
                 f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU, "
-                f"{cost.peak_megabytes:,.0f} MB, {overview.last_round.outcome}"
+                f"{cost.peak_megabytes:,.0f} MB, {overview.last_round.outcome}: "
+                f"{overview.last_round.reason}"
             )
 
 

@@ -15,7 +15,7 @@ from tagtide.broker.store.state import read_state, remember
 from tagtide.broker.store.versions import find_version
 from tagtide.cli.reviewing import Review
 from tagtide.service.live.chains import chain_record
-from tests.support.live import human_labels, retrain_here, send, tag_waiting
+from tests.support.live import human_labels, moody_chain, retrain_here, send, tag_waiting
 from tests.support.news import make_news, write_jsonl
 from tests.support.servers import entries
 
@@ -72,12 +72,13 @@ def test_mistakes_get_one_message_and_change_nothing(on_news, server, tmp_path):
     assert len(human_labels(server)) == 8
 
 
-def test_a_chain_whose_round_fails_does_not_become_the_streams(on_news, server, tmp_path):
+def test_a_chain_whose_round_fails_does_not_become_the_streams(
+    on_news, server, tmp_path, monkeypatch
+):
     remember(server, "chain", chain_record("nb"))
     store_labels(server, make_news(2))
     live = retrain_here(server).model
-    chain = tmp_path / "picky.toml"
-    chain.write_text('selector = {name = "df", minimum = 999}\nclassifier = "nb"\n')
+    chain, _ = moody_chain(tmp_path, monkeypatch)
     assert f"stays {live}" in on_news("retrain", "--chain", chain, ok=False).stderr
     assert retrain_here(server).outcome == "kept"
     assert find_version(server).chain == "nb"

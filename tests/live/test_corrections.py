@@ -51,6 +51,16 @@ def test_a_new_worker_knows_earlier_corrections_and_relabellings(server, trained
     assert {label["label"] for label in tag_waiting(server, min_score=0.99)} == {"科技"}
 
 
+def test_a_corrected_page_gets_its_label_and_other_pages_keep_the_models(server, trained):
+    pages = [Document(html=f"<title>{TEXT}{number}</title><p>{TEXT}</p>") for number in (1, 2)]
+    store_labels(server, [Document("足球", label="健康")], correcting=True)
+    send(server, pages)
+    tag_waiting(server)
+    store_labels(server, [Document(html=pages[0].html, label="科技")], correcting=True)
+    send(server, pages)
+    assert [label["label"] for label in tag_waiting(server)] == ["财经", "财经", "科技", "财经"]
+
+
 def test_after_a_flush_the_model_is_still_served_and_corrections_start_afresh(
     server, trained, label_of
 ):

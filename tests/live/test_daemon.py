@@ -20,32 +20,11 @@ from tagtide.service.live.schedule import Schedule
 from tagtide.service.overview import learning_overview
 from tagtide.service.settings import Settings
 from tests.faults.test_failover import cluster_port
-from tests.support.live import retrain_here, send
+from tests.support.live import moody_chain, retrain_here, send
 from tests.support.news import make_news
-from tests.support.packages import ROOT, declare
+from tests.support.packages import ROOT
 from tests.support.servers import entries, wait_until
 from tests.support.workers import LABELS, add_news, assert_each_once, pending
-
-# Trains as `nb` does, unless a file says otherwise.
-MOODY = """
-import os, pathlib, time
-from tagtide.plugin import Selector, hookimpl
-
-class Moody(Selector):
-    def select(self, examples):
-        mood = pathlib.Path(os.environ["MOOD_FILE"])
-        if mood.read_text() == "raise":
-            print(examples.texts[0])
-            raise ValueError(f"no good: {examples.texts[0]}")
-        if mood.read_text() == "hang":
-            mood.write_text(f"{os.getpid()} {os.nice(0)}")
-            time.sleep(600)
-        return range(len(examples.vocabulary))
-
-@hookimpl
-def register_stages():
-    return {"moody": Moody}
-"""
 
 
 def is_alive(pid):
@@ -100,17 +79,14 @@ def test_it_waits_for_labels_trains_retrains_and_swaps_on_a_cluster_with_least_r
 
 
 def test_a_round_that_fails_or_is_killed_leaves_the_live_model_and_says_why(
-    server, redis_server, start_run, tmp_path
+    server, redis_server, start_run, tmp_path, monkeypatch
 ):
-    news, mood, chain = make_news(5), tmp_path / "mood", tmp_path / "moody.toml"
+    news, (chain, mood) = make_news(5), moody_chain(tmp_path, monkeypatch)
     store_labels(server, news)
     live = retrain_here(server).model
-    chain.write_text('selector = "moody"\nclassifier = "nb"\n')
-    mood.write_text("raise")
     daemon = start_run(
         *("--redis", redis_server.url, "--stream", "news"),
         *("--chain", chain, "--retrain-every", "10ms"),
-        env={"PYTHONPATH": declare(tmp_path / "site", "moody", MOODY), "MOOD_FILE": str(mood)},
     )
 
     def last_failure(cause):

@@ -89,7 +89,7 @@ def test_each_malformed_feedback_entry_gets_a_dead_letter_that_says_why(server):
         ({"text": "央行降息", "label": "x" * 500}, "limit of 200"),
         ({"text": "央行降息", "label": b"\xff\xfe"}, "`label` is not valid utf-8"),
         ({"text": b"\xff\xfe", "label": "财经"}, "`text` is not valid utf-8"),
-        ({"text": " ", "label": "财经"}, "no text"),
+        ({"text": " &nbsp;", "label": "财经"}, "no text"),
         ({"label": "财经"}, "no `source`"),
         ({"source": "1-1", "label": "财经"}, "1-1 is gone"),
         ({"source": "42", "label": "财经"}, "not an entry's ID"),

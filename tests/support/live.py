@@ -7,7 +7,38 @@ from tagtide.service.live.round import retrain
 from tagtide.service.live.serving import LiveModel, learning_hooks
 from tagtide.service.settings import Settings
 from tagtide.service.worker import Worker
+from tests.support.packages import declare
 from tests.support.servers import entries
+
+_MOODY = """
+import os, pathlib, time
+from tagtide.plugin import Selector, hookimpl
+
+class Moody(Selector):
+    def select(self, examples):
+        mood = pathlib.Path(os.environ["MOOD_FILE"])
+        if mood.read_text() == "raise":
+            print(examples.texts[0])
+            raise ValueError(f"no good: {examples.texts[0]}")
+        if mood.read_text() == "hang":
+            mood.write_text(f"{os.getpid()} {os.nice(0)}")
+            time.sleep(600)
+        return range(len(examples.vocabulary))
+
+@hookimpl
+def register_stages():
+    return {"moody": Moody}
+"""
+
+
+def moody_chain(folder, monkeypatch):
+    """A chain for commands, and the file that says whether training will `raise` or `hang`."""
+    chain, mood = folder / "moody.toml", folder / "mood"
+    chain.write_text('selector = "moody"\nclassifier = "nb"\n')
+    mood.write_text("raise")
+    monkeypatch.setenv("PYTHONPATH", declare(folder / "site", "moody", _MOODY))
+    monkeypatch.setenv("MOOD_FILE", str(mood))
+    return chain, mood
 
 
 def retrain_here(server, keep=5):

@@ -12,6 +12,7 @@ from tagtide.broker.server import Server
 from tagtide.broker.store.labels import Stored, checked_label, write
 from tagtide.broker.store.state import decode, read_state, remember
 from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
+from tagtide.chain.terms.text import normalize
 from tagtide.errors import DocumentError
 
 _REASON_PREFIX = "feedback: "
@@ -100,7 +101,7 @@ def _find(server: Server, layout: Layout, source: str) -> Document:
 
 def _labelled(document: Document, label: str) -> Document:
     parts = document.title, document.text, document.html
-    if not any(part.strip() for part in parts):
+    if not any(normalize(parts)):
         raise DocumentError("the document has no text to learn from")
     # Decoding can make a text larger than its entry, and one such label would fail every round.
     if sum(len(part.encode(errors="replace")) for part in parts) > MAX_DOCUMENT_BYTES:

@@ -23,6 +23,7 @@ class Corrections(WorkerHook):
     def __init__(self, server: Server, layout: Layout) -> None:
         self._server, self._layout = server, layout
         self._labels: dict[int, str] = {}  # by fingerprint
+        self._has_pages = False
         self._created = ""
         self._feedback = self._position = BEGINNING
         self._poll_at = 0.0
@@ -34,9 +35,11 @@ class Corrections(WorkerHook):
             self._poll()
         if not self._labels:
             return
-        keys = fingerprints(documents).tolist()
+        # Normalising a page takes almost as long as tagging it.
+        rows = [row for row, each in enumerate(documents) if self._has_pages or not each.html]
+        keys = fingerprints([documents[row] for row in rows]).tolist()
         if not self._labels.keys().isdisjoint(keys):
-            for position, key in enumerate(keys):
+            for position, key in zip(rows, keys, strict=True):
                 if key in self._labels:
                     tagged.correct(position, self._labels[key])
 
@@ -70,6 +73,7 @@ class Corrections(WorkerHook):
         for position, documents in corrections_after(self._server, self._position):
             labels = [document.label for document in documents]
             self._labels.update(zip(fingerprints(documents).tolist(), labels, strict=True))
+            self._has_pages |= any(document.html for document in documents)
             self._position = position
 
     def _forget_if_flushed(self, created: str) -> None:
