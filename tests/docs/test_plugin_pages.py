@@ -4,7 +4,7 @@ import re
 import pytest
 
 import tagtide
-from tagtide.catalog import catalog
+from tagtide.chain.catalog import catalog
 from tagtide.chain.spec import load_chain
 from tests.support.markdown import DOCS, code_blocks, section
 

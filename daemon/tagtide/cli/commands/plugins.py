@@ -20,7 +20,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 @commands.command()
 def plugins(as_json: JsonOption = False) -> None:
     """List the installed stages with their options, the chains, and any broken plugin."""
-    from tagtide.catalog import catalog
+    from tagtide.chain.catalog import catalog
 
     found = catalog()
     if as_json:
