@@ -18,14 +18,14 @@ _QUIET_MILLISECONDS = int(1500 * BLOCK_SECONDS)  # longer than a live consumer's
 _TRIMMED = "the entry was trimmed or deleted from the stream before it was tagged"
 
 
-def join_group(server: Server, at_end: bool = False, rejoining: bool = False) -> None:
-    """Create the group if it is missing. When `rejoining`, refuse to label anything twice."""
-    keys, arguments = server.keys, (GROUP, "$" if at_end else "0", int(rejoining))
-    if last := server.call("EVAL", script("join"), 2, keys.input, keys.labels, *arguments):
+def join_group(server: Server, at_end: bool = False) -> None:
+    """Create the group if it is missing, unless entries of the stream have labels already."""
+    keys, start = server.keys, "$" if at_end else "0"
+    if last := server.call("EVAL", script("join"), 2, keys.input, keys.labels, GROUP, start):
         raise ServerError(
             f"the consumer group {GROUP} of {keys.input} was destroyed, and a new one would label "
-            "entries twice; start again to tag the whole stream, or first run "
-            f"XGROUP CREATE {keys.input} {GROUP} {last.decode()} to go on after the last label"
+            f"entries twice; run XGROUP CREATE {keys.input} {GROUP} {last.decode()} to go on "
+            "after the last label, or the same with 0 to tag the whole stream again"
         )
 
 
@@ -113,7 +113,7 @@ class Consumer:
     def _join(self) -> None:
         if not self._joined:
             # A group that vanishes mid-run went with its stream, so all that is there now is new.
-            join_group(self._server, rejoining=True)
+            join_group(self._server)
             self._joined = True
 
     def _reclaim_is_due(self) -> bool:
