@@ -1,7 +1,5 @@
 """Sentinel and Cluster."""
 
-import random
-import socket
 from contextlib import suppress
 
 import pytest
@@ -10,20 +8,10 @@ from redis.crc import key_slot
 
 from tagtide.broker.server import connect
 from tagtide.errors import ServerError
-from tests.support.servers import wait_until
+from tests.support.servers import cluster_port, wait_until
 from tests.support.workers import add_news, assert_each_once, published
 
 SLOT = key_slot(b"news")
-
-
-def cluster_port():
-    """A node also listens 10,000 above its port."""
-    while True:
-        port = random.randrange(11_000, 22_000)
-        with suppress(OSError), socket.socket() as first, socket.socket() as second:
-            first.bind(("127.0.0.1", port))
-            second.bind(("127.0.0.1", port + 10_000))
-            return port
 
 
 def caught_up(primary, replica):

@@ -1,6 +1,7 @@
 """Servers that restart, forget, fill up or fall silent."""
 
 import select
+import signal
 import socket
 import socketserver
 import threading
@@ -104,7 +105,9 @@ def test_a_server_that_forgets_everything_is_served_again(redis_server, start_wo
     assert client.info()["total_commands_processed"] - before < 50
 
 
-def test_a_destroyed_group_stops_the_worker_before_it_doubles_labels(redis_server, start_worker):
+def test_a_destroyed_group_doubles_no_label_even_after_a_restart(
+    redis_server, start_worker, start_run, model_file
+):
     client = redis_server.client
     worker = start_worker(redis_server.url)
     sources = add_news(client, 3)
@@ -112,7 +115,14 @@ def test_a_destroyed_group_stops_the_worker_before_it_doubles_labels(redis_serve
     client.xgroup_destroy("news", "tagtide")
     with pytest.raises(ServerError, match=f"destroyed.*XGROUP CREATE news tagtide {sources[-1]}"):
         worker.result(60)
+    again = start_run("--model", model_file, "--redis", redis_server.url, "--stream", "news")
+    assert again.wait() == 1
+    assert "XGROUP CREATE" in again.log
     assert published(client) == 3
+
+    client.delete(LABELS)
+    start_worker(redis_server.url, burst=True).result(60)
+    assert_each_once(client, sources)
 
 
 def test_idling_past_the_socket_timeout_drops_no_connection(
@@ -157,3 +167,14 @@ def test_the_daemon_stops_cleanly_during_an_outage(redis_server, start_run, mode
     redis_server.kill()
     wait_until(lambda: "waiting for the server" in daemon.log)
     daemon.stop()
+
+
+def test_the_daemon_does_not_wait_for_a_frozen_server_to_stop(redis_server, start_run):
+    daemon = start_run("--redis", redis_server.url)
+    daemon.until(lambda: "started" in daemon.log and daemon.workers())
+    redis_server.process.send_signal(signal.SIGSTOP)
+    time.sleep(1.2)  # for the supervisor's next question to the server
+    daemon.process.terminate()
+    time.sleep(0.7)
+    daemon.stop()
+    assert "bookkeeping was put off" not in daemon.log  # as it is once that question times out

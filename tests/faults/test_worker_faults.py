@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import subprocess
 import time
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ import pytest
 from tests.support.news import write_jsonl
 from tests.support.packages import declare
 from tests.support.servers import entries, wait_until
-from tests.support.workers import DEAD, add_news, assert_each_once, pending, published
+from tests.support.workers import DEAD, add_news, assert_each_once, is_alive, pending, published
 
 TREACHEROUS = """
 import ctypes, os, re, resource, time
@@ -60,11 +59,6 @@ def run(redis_server, start_run, treacherous):
         return start_run("--model", model, *where, *arguments, env=variables | more)
 
     return start
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
 
 
 def test_workers_killed_again_and_again_lose_and_double_nothing(redis_server, run):
@@ -139,6 +133,15 @@ def test_a_plugin_that_crashes_on_everything_stops_the_daemon(redis_server, run,
     daemon = run(BROKEN_FLAG=str(tmp_path / "broken")).ready()
     (tmp_path / "broken").touch()
     add_news(redis_server.client, 5)
+    assert daemon.wait() == 1
+    assert "fails on every document" in daemon.log.splitlines()[-1]
+    assert published(redis_server.client) == 0
+
+
+def test_a_plugin_that_crashes_on_every_real_document_stops_the_daemon(redis_server, run):
+    for number in range(50):
+        add_news(redis_server.client, 1, f"{number} exit")
+    daemon = run()
     assert daemon.wait() == 1
     assert "fails on every document" in daemon.log.splitlines()[-1]
     assert published(redis_server.client) == 0

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import subprocess
 
 import pytest
 
@@ -19,17 +18,11 @@ from tagtide.service.live.retraining import Retraining
 from tagtide.service.live.schedule import Schedule
 from tagtide.service.overview import learning_overview
 from tagtide.service.settings import Settings
-from tests.faults.test_failover import cluster_port
 from tests.support.live import moody_chain, retrain_here, send
 from tests.support.news import make_news
 from tests.support.packages import ROOT
-from tests.support.servers import entries, wait_until
-from tests.support.workers import LABELS, add_news, assert_each_once, pending
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
+from tests.support.servers import cluster_port, entries, wait_until
+from tests.support.workers import LABELS, add_news, assert_each_once, is_alive, pending
 
 
 def documented_acl():

@@ -97,9 +97,10 @@ def test_hooks_amend_labels_and_see_every_commit(redis_server, start_worker):
             seen.extend(tagged.batch.sources)
 
     sources = add_news(redis_server.client, 500)
-    start_worker(redis_server.url, hooks=[Hook()], burst=True).result(60)
+    start_worker(redis_server.url, hooks=[Hook()], burst=True, top=2).result(60)
     first = entries(redis_server.client, LABELS)[0]
     assert (first["label"], first["score"], seen) == ("新话题", "1.0", sources)
+    assert json.loads(first["top"]) == [{"label": "新话题", "score": 1}]
 
 
 def test_only_the_documents_at_fault_become_dead_letters(redis_server, start_worker, model):
@@ -125,3 +126,37 @@ def test_a_plugin_that_starts_failing_on_everything_stops_it(redis_server, start
     with pytest.raises(PluginError, match="fails on every document"):
         worker.result(60)
     assert published(client) == 1
+
+
+def add_poison(client, count):
+    return [client.xadd("news", {"text": f"毒 {number}"}).decode() for number in range(count)]
+
+
+def poisoned(model):
+    return Swappable(Raising(model, lambda document: "毒" in document.text))
+
+
+def test_a_plugin_that_fails_on_every_real_document_stops_it_until_a_good_one_comes(
+    redis_server, start_worker, model
+):
+    client = redis_server.client
+    bad = add_poison(client, 100)
+    with pytest.raises(PluginError, match=r"fails on every document.*KeyError") as raised:
+        start_worker(redis_server.url, models=poisoned(model), burst=True).result(60)
+    assert published(client) == 0
+    assert "plugin bug" not in str(raised.value)  # a plugin's words may quote a document
+
+    good = add_news(client, 1)
+    start_worker(redis_server.url, models=poisoned(model), burst=True, claim_after=0.01).result(60)
+    assert_each_once(client, good, bad)
+
+
+@pytest.mark.parametrize("runs", [(1, 0, 0), (0, 1, 200), (200, 1, 200)])
+def test_runs_of_bad_documents_do_not_stop_a_plugin_that_works(
+    redis_server, start_worker, model, runs
+):
+    client = redis_server.client
+    bad, good = add_poison(client, runs[0]), add_news(client, runs[1])
+    bad += add_poison(client, runs[2])
+    start_worker(redis_server.url, models=poisoned(model), burst=True).result(60)
+    assert_each_once(client, good, bad)

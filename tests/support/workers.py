@@ -106,6 +106,11 @@ def start_worker(model):
             worker.stop()
 
 
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] not in (b"", b"Z")
+
+
 def add_news(client, count, text="央行宣布下调存款利率"):
     """Add documents to the stream `news`, and return their entry IDs."""
     pipeline = client.pipeline(transaction=False)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from tagtide.broker.entries import Fields
 from tagtide.chain.document import Document
 
@@ -59,7 +61,10 @@ class Tagged:
         """Put a human's label in place of the model's."""
         self.labels[position] = label
         self.scores[position] = 1.0
-        self.extras[position] = {"corrected": "1"}
+        extras = {"corrected": "1"}
+        if "top" in self.extras.get(position, ()):
+            extras["top"] = msgspec.json.encode([{"label": label, "score": 1.0}]).decode()
+        self.extras[position] = extras
 
 
 class Receipt(NamedTuple):

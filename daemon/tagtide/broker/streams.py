@@ -2,17 +2,23 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 from redis import RedisError
 
 from tagtide.broker.batch import Entry
-from tagtide.broker.entries import Fields
+from tagtide.broker.entries import Fields, Layout
 from tagtide.broker.server import BLOCK_SECONDS, Server, is_outage
+from tagtide.chain.document import Document
+from tagtide.errors import DocumentError
 
 _PIPELINE_COUNT = 1000
 _PIPELINE_BYTES = 1 << 20
 _PAGE = 32  # entries, any of which may be huge
+_SAMPLED_AT_EACH_END = 16
+_SAMPLED_AHEAD = 1000
 
 
 def publish(server: Server, key: str, entries: Iterable[Fields]) -> Iterator[str]:
@@ -37,7 +43,21 @@ def _added(replies: list[Any]) -> Iterator[str]:
 
 def scan(server: Server, key: str, last: int | None = None) -> Iterator[Entry]:
     """The entries that exist now, or the `last` of them, oldest first."""
-    after = _position_before(server, key, last)
+    return _scan_after(server, key, _position_before(server, key, last))
+
+
+def sample_documents(server: Server, layout: Layout, after: str) -> Iterator[tuple[str, Document]]:
+    """With their IDs: the input's newest and oldest by turns, then those that follow `after`."""
+    key, count = server.keys.input, ("COUNT", _SAMPLED_AT_EACH_END)
+    newest = _entries(server.call("XREVRANGE", key, "+", "-", *count))
+    oldest = _entries(server.call("XRANGE", key, "-", "+", *count))
+    ahead = islice(_scan_after(server, key, after), _SAMPLED_AHEAD)
+    for entry in chain(*zip(newest, oldest, strict=False), ahead):
+        with suppress(DocumentError):
+            yield entry.source, layout.read(entry.fields)[0]
+
+
+def _scan_after(server: Server, key: str, after: str) -> Iterator[Entry]:
     end = _position_before(server, key, 0)
     while after != end and (
         page := _entries(server.call("XRANGE", key, f"({after}", end, "COUNT", _PAGE))

@@ -8,6 +8,7 @@ from tagtide.broker.consumer import join_group
 from tagtide.broker.permissions import check_worker_permissions
 from tagtide.broker.server import Server
 from tagtide.chain.model import load
+from tagtide.service.blame import check_model
 from tagtide.service.hooks import DaemonHook, FixedModel, ModelSource, WorkerHook
 from tagtide.service.latency import Stopwatch
 from tagtide.service.live.schedule import Schedule
@@ -16,7 +17,6 @@ from tagtide.service.log import configure_logging, log
 from tagtide.service.monitoring import Monitoring
 from tagtide.service.settings import Settings
 from tagtide.service.supervisor import CHECK_PATIENCE, Supervisor
-from tagtide.service.tagger import check_model
 from tagtide.service.vitals import Vitals
 from tagtide.service.worker import Worker
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.connection import wait
 
-from tagtide.errors import PluginError, TagtideError
+from tagtide.errors import TagtideError
+from tagtide.service.blame import fails_on_everything
 from tagtide.service.hooks import DaemonHook, Hooks
 from tagtide.service.log import log
 from tagtide.service.pacing import Backoff
@@ -25,6 +26,7 @@ CHECK_PATIENCE = 10  # times tag_timeout: a model's first document may have to c
 
 _TICK_SECONDS = 1.0
 _DRAIN_SECONDS = 4.0
+_CLOSING_SECONDS = 0.5
 _ECHO_SECONDS = 0.5  # a wrapper such as `timeout` delivers one signal twice
 _HEALTHY_SECONDS = 10.0
 # One death proves nothing: an operator, or the kernel short of memory, may have killed the worker.
@@ -72,6 +74,7 @@ class Supervisor:
         signal.set_wakeup_fd(bell.fileno())
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stop())
+        signal.signal(signal.SIGALRM, lambda *_: _leave_at_once())
         try:
             self._start_due()
             self._hooks.tell(lambda hook: hook.start([place.vitals for place in self._places]))
@@ -79,6 +82,7 @@ class Supervisor:
         finally:
             self._drain(alarm)
             self._hooks.tell(lambda hook: hook.close())
+            signal.setitimer(signal.ITIMER_REAL, 0)
             signal.set_wakeup_fd(-1)
         published = [(place.vitals.labels, place.vitals.dead) for place in self._places]
         log.info("stopped", labels=sum(n for n, _ in published), dead=sum(n for _, n in published))
@@ -165,10 +169,7 @@ class Supervisor:
             return
         place.failed_checks += 1
         if place.hung or place.failed_checks >= _DEATHS_AS_PROOF:
-            raise PluginError(
-                f"the model fails on every document (the worker {how}); "
-                "repair its plugin or serve another model: the entries are waiting in the stream"
-            )
+            raise fails_on_everything("the model", f"the worker {how}")
 
     def _blame(self, place: _Place, source: str, how: str) -> None:
         place.deaths = place.deaths + 1 if source == place.suspect else 1
@@ -189,7 +190,9 @@ class Supervisor:
             for process in self._running():
                 process.send(signal.SIGTERM)
         elif now > self._echo_until:
-            self._stop_by = now
+            self._stop_by = min(now, self._stop_by)
+        # A hook may be waiting for a server that has frozen.
+        signal.setitimer(signal.ITIMER_REAL, max(self._stop_by - now, 0) + _CLOSING_SECONDS)
 
     def _drain(self, alarm: socket.socket) -> None:
         self._stop_by = self._stop_by or time.monotonic() + _DRAIN_SECONDS
@@ -207,3 +210,9 @@ class Supervisor:
                         if place.vitals.activity < Activity.FINISHED and not place.vitals.failure:
                             log.warning("a worker did not finish; what it held will be reclaimed")
                         place.process, place.vitals.pid = None, 0
+
+
+def _leave_at_once() -> None:
+    """The workers and any retraining end with this process."""
+    log.warning("stopped without waiting for the server; what was held will be reclaimed")
+    os._exit(0)

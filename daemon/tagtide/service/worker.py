@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from redis import RedisError
 
@@ -10,12 +11,14 @@ from tagtide.broker.batch import Receipt, Tagged
 from tagtide.broker.consumer import Consumer, Limits
 from tagtide.broker.permissions import check_worker_permissions
 from tagtide.broker.server import Server, describe, is_outage
+from tagtide.broker.streams import sample_documents
 from tagtide.chain.model import Model
+from tagtide.service.blame import Inquiry, check_model
 from tagtide.service.hooks import Hooks, ModelSource, WorkerHook
 from tagtide.service.log import Occasional, log
 from tagtide.service.pacing import Backoff, BatchSize
 from tagtide.service.settings import Settings
-from tagtide.service.tagger import Tagger, check_model
+from tagtide.service.tagger import Tagger
 from tagtide.service.vitals import Activity, Vitals
 
 _TICK_SECONDS = 0.9  # just under an idle read, so that each one is followed by a tick
@@ -39,7 +42,9 @@ class Worker:
         limits = Limits(settings.batch_bytes, settings.claim_after)
         name = self._vitals.name.decode()
         self._consumer = Consumer(server, name, settings.layout, limits, self._committed)
-        self._tagger = Tagger(self._vitals, settings.min_score, settings.top, condemned or {})
+        others = partial(sample_documents, server, settings.layout)
+        inquiry = Inquiry(self._vitals, condemned or {}, others)
+        self._tagger = Tagger(self._vitals, inquiry, settings.min_score, settings.top)
         self._size = BatchSize(settings.batch_size)
         self._backoff = Backoff(first=0.05, longest=2.0)
         self._occasional = Occasional()

@@ -28,6 +28,7 @@ from tagtide.chain.state import as_saved
 from tagtide.corpus.summary import counted
 from tagtide.errors import DocumentError
 from tagtide.learning.rounds import Incumbent, Outcome, run_round
+from tagtide.service.blame import check_model
 from tagtide.service.live.carried import (
     Counts,
     find_incumbent,
@@ -36,7 +37,6 @@ from tagtide.service.live.carried import (
     store_counts,
 )
 from tagtide.service.live.chains import recorded_chain
-from tagtide.service.tagger import check_model
 
 _HELD = "a rollback holds the live model; `tagtide models release` lets retraining replace it"
 

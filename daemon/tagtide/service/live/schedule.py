@@ -67,7 +67,7 @@ class Schedule(DaemonHook):
             log.info("retraining")
             result = retrain_now(server, settings, lambda: log.info("another round is running"))
             if result.outcome == "failed":
-                raise TagtideError(f"training failed: {result.reason}")
+                raise TagtideError(f"training failed: {_cause(result)}; `tagtide status` says more")
             _log_round(result)
 
     def start(self, workers: Sequence[Vitals]) -> None:
@@ -123,11 +123,14 @@ class Schedule(DaemonHook):
         return age_of(state.labels, now) >= _SETTLING_SECONDS or waited >= _MOST_SETTLING_SECONDS
 
 
+def _cause(failure: Round) -> str:
+    """Fit for a log. What follows the colon may be a plugin's words about a document."""
+    return failure.reason.partition(": ")[0]
+
+
 def _log_round(result: Round) -> None:
     if result.outcome == "failed":
-        # What follows the colon may be a plugin's words about a document.
-        cause = result.reason.partition(": ")[0]
-        log.error("retraining failed; `tagtide status` says more", cause=cause)
+        log.error("retraining failed; `tagtide status` says more", cause=_cause(result))
     else:
         facts = {"model": result.model, "reason": result.reason, "seconds": result.seconds}
         log.info("retrained", outcome=result.outcome, **facts)

@@ -1,0 +1,98 @@
+"""When a model fails on a whole batch: is it the documents' fault, or a plugin's?"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from tagtide.broker.batch import Tagged
+from tagtide.chain.document import Document
+from tagtide.chain.model import Model
+from tagtide.errors import DocumentError, PluginError
+from tagtide.service.vitals import Activity, Vitals
+
+Witness = tuple[str, Document]  # an entry's ID, and its document
+
+# Any working chain can tag this.
+_KNOWN_GOOD = Document(
+    title="央行下调利率，球队赢得比赛",
+    text="记者今天从北京获悉，新的政策将于下月实施。Markets rose 2% on the news.",
+)
+_DOCUMENTS_AS_PROOF = 8
+_MAX_REASON_LENGTH = 500
+
+
+def check_model(model: Model) -> None:
+    """Load the model's compiled code, and refuse one that can tag nothing."""
+    try:
+        model.predict([_KNOWN_GOOD])
+    except (Exception, SystemExit) as error:
+        raise fails_on_everything(f"the model {model.version}", describe_failure(error)) from None
+
+
+def fails_on_everything(model: str, how: str) -> PluginError:
+    return PluginError(
+        f"{model} fails on every document ({how}); "
+        "repair its plugin or serve another model: the entries are waiting in the stream"
+    )
+
+
+def describe_failure(error: BaseException) -> str:
+    """May quote the document, so it is for a dead letter and not for the log."""
+    said = str(error)[:_MAX_REASON_LENGTH]
+    if isinstance(error, DocumentError):
+        return said
+    return f"the chain raised {type(error).__name__}: {said}"
+
+
+@dataclass
+class Inquiry:
+    """Clears the model as soon as it labels any real document, so bad ones cannot wedge it."""
+
+    vitals: Vitals
+    # Entries that have stopped earlier workers, with the reason for each one's dead letter.
+    condemned: Mapping[str, str]
+    others: Callable[[str], Iterable[Witness]]  # more of the stream, given an entry's ID
+    _last_labelled: Witness | None = None
+
+    def review(self, model: Model, tagged: Tagged, failed: list[Witness]) -> None:
+        """Raises PluginError unless the `failed` documents may become dead letters."""
+        if len(tagged.scores) and tagged.scores[best := tagged.scores.argmax()]:
+            self._last_labelled = tagged.batch.sources[best], tagged.batch.documents[best]
+        elif failed:
+            self._try_others(model, failed)
+            self.vitals.note(Activity.READING)
+
+    def _try_others(self, model: Model, failed: list[Witness]) -> None:
+        failures = {_content(document) for _, document in failed}
+        crashes: set[int] = set()
+        how = "it hangs or kills the worker"
+        for source, document in self._witnesses(after=failed[-1][0]):
+            if source in self.condemned:
+                crashes.add(_content(document))
+                if len(crashes) >= _DOCUMENTS_AS_PROOF:  # each more would cost another worker
+                    break
+                continue
+            self.vitals.note(Activity.TAGGING, source)
+            try:
+                if model.predict([document]).scores[0]:
+                    self._last_labelled = source, document
+                    return
+            except DocumentError:
+                pass
+            except (Exception, SystemExit) as error:
+                failures.add(_content(document))
+                how = f"it raises {type(error.__cause__ or error).__name__}"
+            self.vitals.note(Activity.READING)
+        if (count := len(failures | crashes)) >= _DOCUMENTS_AS_PROOF:
+            raise fails_on_everything(
+                f"the model {model.version}",
+                f"{how} on {count:,} of the stream's, such as {failed[0][0]}, and labels none",
+            )
+
+    def _witnesses(self, after: str) -> Iterator[Witness]:
+        if self._last_labelled:
+            yield self._last_labelled
+        yield from self.others(after)
+
+
+def _content(document: Document) -> int:
+    return hash((document.title, document.text, document.html))
