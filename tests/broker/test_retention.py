@@ -2,7 +2,9 @@ import random
 
 import pytest
 
+from tagtide.broker.entries import Layout
 from tagtide.broker.retention import trim
+from tagtide.broker.store.feedback import apply_feedback
 
 DAY = 86400
 
@@ -75,6 +77,17 @@ def test_the_input_waits_for_our_own_group_however_far_others_have_read(server):
     fill(server.client, "news", 100, ancient(100))
     server.client.xgroup_create("news", "search", "$")
     assert trim(server, "news", 0) == 0
+
+
+def test_feedback_is_kept_until_it_has_been_applied(server):
+    client, key = server.client, server.keys.feedback
+    fill(client, key, 100, ancient(100))
+    assert trim(server, key, 0) == 0
+    apply_feedback(server, Layout())
+    waiting = fill(client, key, 100, ancient(200)[100:])
+
+    assert trim(server, key, 0) > 85
+    assert kept(client, key)[-100:] == waiting
 
 
 def test_a_missing_stream_stays_missing(server):

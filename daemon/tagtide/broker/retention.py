@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from tagtide.broker.keys import GROUP
 from tagtide.broker.scripts import script
 from tagtide.broker.server import Server
+from tagtide.broker.store.state import BEGINNING, state_key
 
 Retention = Mapping[str, float]  # seconds to keep, by the stream's key
 
@@ -19,5 +20,8 @@ def trim(server: Server, key: str, seconds: float) -> int:
     """Remove up to about 10,000 entries, so as not to hold the server up. Returns how many."""
     # A group of ours that is yet to be created has all of the input still to read.
     required = GROUP if key == server.keys.input else ""
-    removed: int = server.call("EVAL", script("trim"), 1, key, seconds * 1000, required)
+    applied = ""
+    if key == server.keys.feedback:
+        applied = server.call("HGET", state_key(server), "feedback") or BEGINNING
+    removed: int = server.call("EVAL", script("trim"), 1, key, seconds * 1000, required, applied)
     return removed

@@ -51,7 +51,7 @@ def unchecked(storage: Storage | None) -> str | None:
 
 
 def growth(streams: Mapping[str, Stream], retention: Retention) -> str | None:
-    """`streams` are by kind: input, labels and dead."""
+    """`streams` are by kind: input, labels, dead and feedback."""
     growing = {
         kind: stream
         for kind, stream in streams.items()

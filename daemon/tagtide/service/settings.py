@@ -72,6 +72,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     keep_input: Duration | None = None
     keep_labels: Duration | None = None
     keep_dead: Duration | None = None
+    keep_feedback: Duration | None = None
 
     def __repr__(self) -> str:
         return f"Settings(stream={self.stream!r})"  # the others may hold a password

@@ -53,15 +53,16 @@ def retention_of(settings: Settings, keys: Keys) -> dict[str, float]:
         keys.input: settings.keep_input,
         keys.labels: settings.keep_labels,
         keys.dead: settings.keep_dead,
+        keys.feedback: settings.keep_feedback,
     }
     return {key: seconds for key, seconds in chosen.items() if seconds is not None}
 
 
 def gather_status(server: Server, settings: Settings) -> Status:
     keys = server.keys
-    entries, labels, dead = (
-        inspect_stream(server, k) for k in (keys.input, keys.labels, keys.dead)
-    )
+    kinds = ("input", "labels", "dead", "feedback")
+    streams = {kind: inspect_stream(server, getattr(keys, kind)) for kind in kinds}
+    entries = streams["input"]
     storage = inspect_storage(server)
     learning = learning_overview(server)
     now = server_time(server)
@@ -86,8 +87,8 @@ def gather_status(server: Server, settings: Settings) -> Status:
         workers=workers,
         daemons=daemons,
         input=entries.length,
-        labels=labels.length,
-        dead=dead.length,
+        labels=streams["labels"].length,
+        dead=streams["dead"].length,
         time=now,
         learning=learning,
         storage=storage,
@@ -97,8 +98,8 @@ def gather_status(server: Server, settings: Settings) -> Status:
             "persistence": advice.persistence(storage),
             "memory": advice.memory(storage),
             "unchecked": advice.unchecked(storage),
-            "growth": advice.growth({"input": entries, "labels": labels, "dead": dead}, retention),
-            "held_retention": advice.held_retention([entries, labels, dead], retention, now),
+            "growth": advice.growth(streams, retention),
+            "held_retention": advice.held_retention(list(streams.values()), retention, now),
             "retraining": advice.failed_retraining(learning),
             "drift": advice.drift(learning),
         },

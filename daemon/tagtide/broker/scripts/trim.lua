@@ -1,12 +1,13 @@
 -- Removes some of the entries that are old enough, and that every group has read and acknowledged.
 -- In one script, so that no group is created or moved back between looking and trimming.
--- ARGV[2] names a group that must exist, if any. Returns how many went.
-local stream, age, missing = KEYS[1], tonumber(ARGV[1]), ARGV[2]
+-- ARGV[2] names a group that must exist, if any, and ARGV[3] how far a reader with no group has
+-- come, if there is one. Returns how many went.
+local stream, age, missing, read = KEYS[1], tonumber(ARGV[1]), ARGV[2], ARGV[3]
 
 if redis.call('XLEN', stream) == 0 then return 0 end
 local groups = redis.call('XINFO', 'GROUPS', stream)
 -- With no group, only an age gives readers their chance.
-if #groups == 0 and age == 0 then return 0 end
+if #groups == 0 and age == 0 and read == '' then return 0 end
 
 -- Each half of an ID has 64 bits, more than a Lua number holds, so they are compared as text.
 local function sortable(id)
@@ -20,6 +21,7 @@ local function keep(id)
   if sortable(id) < sortable(keep_from) then keep_from = id end
 end
 
+if read ~= '' then keep(read) end
 for _, facts in ipairs(groups) do
   local group = {}
   for i = 1, #facts, 2 do group[facts[i]] = facts[i + 1] end
