@@ -22,7 +22,10 @@ _ACCENTS = range(0x300, 0x370)
 _DROPPED_RANGES = (_ACCENTS, range(0xFE00, 0xFE10), range(0xFFFC, 0x10000), range(0xE0100, 0xE01F0))
 _LATIN_RANGES = (range(0xC0, 0x250), range(0x1E00, 0x1F00))
 _HAN_RANGES = (range(0x3400, 0xA000), range(0x20000, 0x32400))
-_QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
+# Text copied from a PDF has these radicals for the characters that they look like.
+_RADICALS = "⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰"
+_CHARACTERS = "民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙"
+_LOOK_ALIKES = str.maketrans(f"‘’“”{_RADICALS}", f"''\"\"{_CHARACTERS}")
 
 
 @cache
@@ -59,7 +62,7 @@ def _fold(char: str) -> str:
     form = unicodedata.normalize("NFKC", char).casefold()
     if form and _within(form[0], _LATIN_RANGES):
         form = unicodedata.normalize("NFKD", form)
-    return "".join(_QUOTES.get(part, part) for part in form if ord(part) not in _ACCENTS)
+    return "".join(part for part in form if ord(part) not in _ACCENTS).translate(_LOOK_ALIKES)
 
 
 def _within(char: str, ranges: tuple[range, ...]) -> bool:
