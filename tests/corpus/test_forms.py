@@ -25,6 +25,14 @@ TEXTS = {
     "flush.json": json.dumps(OBJECTS, indent=0),
     "envelope.json": json.dumps({"total": 32, "data": OBJECTS}),
     "indented-envelope.json": json.dumps({"data": OBJECTS}, indent=1),
+    "nested-envelope.json": json.dumps({"code": 0, "data": {"page": 1, "list": OBJECTS}}),
+    "feed.json": json.dumps({"title": "News", "description": "Today's", "items": OBJECTS}),
+    "pandas.json": json.dumps({k: dict(enumerate(o[k] for o in OBJECTS)) for k in HEADER}),
+    "columns.json": json.dumps({key: [each[key] for each in OBJECTS] for key in HEADER}),
+    "null-text.jsonl": "".join(
+        json.dumps({**each, "text": None, "content": each["text"]}) + "\n" for each in OBJECTS
+    ),
+    "markdown.txt": "".join(f"|{'|'.join(row)}|\n" for row in [HEADER, ["---"] * 3, *ROWS]),
     "jq.json": "\n".join(json.dumps(each, indent=2) for each in OBJECTS),
     "fenced.json": f"```json\n{json.dumps(OBJECTS, indent=2)}\n```\n",
     "commented.jsonl": f"// exported today\n{JSON_LINES}\n\n",

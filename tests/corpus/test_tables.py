@@ -109,3 +109,22 @@ def test_a_cut_workbook_is_refused(tmp_path):
     path = save_workbook(tmp_path / "a.xlsx", news=[HEADER, *rows_of(NEWS)])
     with pytest.raises(CorpusError, match="not a workbook that can be read"):
         read(save(path, path.read_bytes()[:-200]))
+
+
+def test_stray_quotes_far_apart_do_not_swallow_the_rows_between(tmp_path):
+    rows = [("a", '"Oil rises'), ("b", "Team wins"), ("a", 'Screens grow to 27"')]
+    documents, _ = read(
+        save(tmp_path / "a.tsv", "\n".join(map("\t".join, [("label", "text"), *rows])))
+    )
+    assert [(document.label, document.text) for document in documents] == rows
+
+
+def test_a_quoted_cell_with_indented_paragraphs_is_one_row(tmp_path):
+    (document,) = read(save(tmp_path / "a.tsv", 'label\ttext\na\t"One\n\tTwo"\n'))[0]
+    assert document.text == "One\n\tTwo"
+
+
+def test_an_article_with_comments_is_not_taken_for_an_envelope(tmp_path):
+    article = '{"text": ["One", "Two"], "label": "a", "items": [{"text": "First!"}]}'
+    (document,) = read(save(tmp_path / "a.json", article))[0]
+    assert document.text == "One\nTwo"

@@ -114,8 +114,12 @@ def _parse(lines: list[str], delimiter: str, final: bool) -> tuple[list[Row], li
         reader = csv.reader(islice(lines, base, None), delimiter=delimiter, strict=True)
         try:
             for row in reader:
-                rows.append(row)
-                done = base + reader.line_num
+                end = base + reader.line_num
+                if end - done > 1 and delimiter == "\t" and _are_rows(lines[done:end], len(row)):
+                    rows += (_split_as_typed(line, delimiter) for line in lines[done:end])
+                else:
+                    rows.append(row)
+                done = end
         except csv.Error as error:
             still_open = "unexpected end" in str(error)
             if still_open and not final and not _stands_alone(lines[done:], delimiter):
@@ -123,6 +127,14 @@ def _parse(lines: list[str], delimiter: str, final: bool) -> tuple[list[Row], li
             rows.append(_split_as_typed(lines[done], delimiter))
             done += 1
     return rows, []
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether two stray quotes, far apart, have made one cell of many tab-separated rows."""
+    rows = [line.split("\t") for line in lines if line.strip()]
+    # A writer that quotes properly doubles the quotes within a cell.
+    is_raw = width > 1 and len(rows) > 1 and not any('""' in line for line in lines)
+    return is_raw and all(len(row) == width and all(map(str.strip, row)) for row in rows)
 
 
 def _stands_alone(lines: list[str], delimiter: str) -> bool:

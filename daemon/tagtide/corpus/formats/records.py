@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeGuard
 
 from tagtide.chain.document import Document
 from tagtide.corpus.batch import SEVERAL_LABELS, Batch, documents_of
-from tagtide.corpus.fields import CONTENT, as_text, find_columns, require_columns
+from tagtide.corpus.fields import as_text, find_columns, require_columns
+from tagtide.corpus.formats.envelopes import unpacked
 from tagtide.corpus.options import ReadOptions
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -44,7 +45,7 @@ class Records:
             records = [self._as_object(record, row, problems) for row, record in enumerate(records)]
         keys = list(map(str, dict.fromkeys(chain.from_iterable(records))))
         found = find_columns(keys, self.options)
-        if CONTENT.isdisjoint(found) and len(records) == 1 and (inner := _wrapped(records[0])):
+        if len(records) == 1 and (inner := unpacked(records[0], found)):
             return self._batch(inner, [numbers[0]] * len(inner))
         # A lone record in a pipe says too little about the corpus to condemn it.
         if not self.checked and len(records) - len(problems) > 1:
@@ -68,7 +69,8 @@ class Records:
         *better, last = keys
         values = [record.get(last, "") for record in records]
         for key in reversed(better):
-            values = [record.get(key, value) for record, value in zip(records, values, strict=True)]
+            pairs = zip([record.get(key) for record in records], values, strict=True)
+            values = [worse if value in (None, "") else value for value, worse in pairs]
         if set(map(type, values)) == {str}:
             return values
         return [self._text(name, value, row, problems) for row, value in enumerate(values)]
@@ -86,16 +88,6 @@ class Records:
         return as_text(value[0]) if value else ""
 
 
-def _wrapped(record: Mapping[str, Any]) -> list[Any]:
-    """The one list of objects in an envelope such as {"total": 2, "data": [...]}."""
-    lists = [
-        value
-        for value in record.values()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    return lists[0] if len(lists) == 1 else []
-
-
 def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) -> Iterator[Batch]:
     """Documents, dicts, (text, label) pairs or strings."""
     records = Records("the corpus", "item", options, summary)
@@ -103,7 +95,7 @@ def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) 
     while group := list(islice(items, _BATCH_ITEMS)):
         numbers = range(start, start + len(group))
         start += len(group)
-        documents = [item for item in group if isinstance(item, Document)]
+        documents = list(filter(_is_sound, group))
         if len(documents) == len(group):
             yield Batch(
                 documents, Document.__struct_fields__, (), {}, "the corpus", "item", numbers
@@ -112,8 +104,15 @@ def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) 
             yield from records.batches([(list(map(_as_record, group)), numbers)])
 
 
-def _as_record(item: object) -> object:
-    match item:
+def _is_sound(item: object) -> TypeGuard[Document]:
+    """Nothing stops a caller from putting a number or None in a `Document`."""
+    return isinstance(item, Document) and (
+        type(item.text) is type(item.title) is type(item.html) is type(item.label) is str
+    )
+
+
+def _as_record(item: Any) -> object:
+    match item.tolist() if hasattr(item, "tolist") else item:  # a row of a numpy array
         case str() | Mapping():
             return item
         case Document():

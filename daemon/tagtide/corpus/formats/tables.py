@@ -1,5 +1,6 @@
 """Documents from rows of cells: finding the header, and reading the rows under it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -15,6 +16,7 @@ Row = list[str]
 #: How far down a header is looked for, under titles and notes.
 HEADER_ROWS = 30
 _LONGEST_LABEL = 40
+_RULE = re.compile(r"[ :]*+---[- :+]*+")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,13 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header | None:
         # Further down, one cell that happens to say "text" is data.
         alone = len(found) == 1 and any(_width(above) >= _width(row) for above in rows[:at])
         if not CONTENT.isdisjoint(found) and not alone and (not best or len(found) > best.fit):
-            best = Header(row, at + 1, len(found))
+            best = Header(row, at + 1 + _is_rule(rows[at + 1 : at + 2]), len(found))
     return best
+
+
+def _is_rule(rows: Sequence[Row]) -> bool:
+    """Whether `rows` is the line of dashes under the header of a Markdown or psql table."""
+    return any(_RULE.fullmatch("".join(row)) for row in rows)
 
 
 def _width(row: Row) -> int:
