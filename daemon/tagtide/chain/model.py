@@ -13,13 +13,14 @@ from tagtide.chain.batches import Batch, JoinedPassages
 from tagtide.chain.document import Document
 from tagtide.chain.explanation import deciding_terms
 from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
+from tagtide.chain.items import Item, as_document, as_documents
 from tagtide.chain.predictions import Calibration, Predictions, Tag, decide
 from tagtide.chain.spec import Chain
 from tagtide.chain.state import State
 from tagtide.chain.terms.hashing import Tally
 from tagtide.chain.terms.text import Text, decode
 from tagtide.chain.terms.vocabulary import Vocabulary
-from tagtide.errors import ChainError, ModelFileError, PluginError
+from tagtide.errors import ChainError, ConfigError, ModelFileError, PluginError
 from tagtide.files import replacing
 
 __all__ = ["Model", "Predictions", "Tag", "load"]
@@ -38,13 +39,11 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.chain.name}: {len(self.labels)} labels, {len(self.vocabulary)} terms>"
 
-    def tag(
-        self, texts: Iterable[str | Document], top: int = 0, min_score: float = 0.0
-    ) -> list[Tag]:
+    def tag(self, texts: Item | Iterable[Item], top: int = 0, min_score: float = 0.0) -> list[Tag]:
         """A `Tag` for each text or document, in order. A lone string is one text."""
-        items = [texts] if isinstance(texts, str | Document) else texts
-        documents = [Document(item) if isinstance(item, str) else _checked(item) for item in items]
-        return self.predict(documents, min_score).tags(self.labels, top)
+        if not 0 <= min_score <= 1:
+            raise ConfigError(f"min_score is a probability from 0 to 1, not {min_score}")
+        return self.predict(as_documents(texts), min_score).tags(self.labels, top)
 
     def predict(self, documents: Sequence[Document], min_score: float = 0.0) -> Predictions:
         """As `tag`, with no object made for each document."""
@@ -53,9 +52,9 @@ class Model:
             return parts[0]
         return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def explain(self, text: str | Document, terms: int = 8) -> list[tuple[str, float]]:
+    def explain(self, text: Item, terms: int = 8) -> list[tuple[str, float]]:
         """The terms that favour the label most, each with its share of the label's lead."""
-        (piece,) = pieces([Document(text) if isinstance(text, str) else text])
+        (piece,) = pieces([as_document(text)])
         shares: dict[str, float] = {}
         for column, share in deciding_terms(self.scorer, self._weighted(piece)[0]):
             # A word and a character pair can be spelt alike.
@@ -134,12 +133,6 @@ class Model:
             Calibration(**contents["calibration"]),
             contents["notes"],
         )
-
-
-def _checked(item: object) -> Document:
-    if not isinstance(item, Document):
-        raise TypeError(f"expected a string or a tagtide.Document, not {item!r:.60}")
-    return item
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -115,6 +116,8 @@ def _override(table: Any, where: str, value: object) -> None:
     *parents, last = [int(key) if key.isdecimal() else key for key in where.split(".")]
     if isinstance(value, str | PathLike):
         value = Override(fspath(value))
+    elif isinstance(value, Real) and not isinstance(value, bool):  # numpy's, from a grid search
+        value = int(value) if isinstance(value, Integral) else float(value)
     try:
         for key in parents:
             if isinstance(table, dict) and key not in table:
