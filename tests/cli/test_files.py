@@ -152,3 +152,28 @@ def test_a_model_whose_plugin_is_missing_names_it(model, tmp_path, monkeypatch):
     copy.copy(model).save(tmp_path / "m")
     with pytest.raises(tagtide.TagtideError, match=r"cannot open the model.*uninstalled"):
         tagtide.load(tmp_path / "m")
+
+
+def test_an_output_that_is_on_standard_input_is_not_overwritten(cli, model_file, tmp_path):
+    corpus = save(tmp_path / "news.jsonl", '{"text": "央行利率"}\n')
+    with corpus.open() as given:
+        done = cli("tag", model_file, "-o", corpus, stdin=given, ok=False)
+    assert "also an input" in done.stderr
+    assert "央行" in corpus.read_text("utf-8")
+
+
+def test_a_model_does_not_replace_a_corpus_that_a_glob_put_after_the_flag(cli, news, tmp_path):
+    first, second = (save(tmp_path / name, table(rows_of(news))) for name in ("a.csv", "b.csv"))
+    assert "not a model" in cli("train", "-o", first, second, ok=False).stderr
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_ctrl_c_inside_compiled_code_ends_quietly():
+    script = (
+        "from tagtide.cli import app\n"
+        "def interrupted(): raise SystemError from KeyboardInterrupt()\n"
+        "app.build_app = interrupted\n"
+        "app.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

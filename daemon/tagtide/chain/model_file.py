@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import safetensors
@@ -44,6 +45,12 @@ def unpack(data: bytes) -> tuple[State, str]:
             "upgrade tagtide"
         )
     return unflatten(header["contents"], arrays), checksum.hex()[:_VERSION_DIGITS]
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether the file starts as a model does. It may still be damaged."""
+    with path.open("rb") as file:
+        return bool(_OPENING.match(file.read(32)))
 
 
 def _checksum(arrays: dict[str, Array]) -> bytes:

@@ -61,12 +61,24 @@ def main() -> None:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         build_app()()
-    except TagtideError as error:
-        say(f"tagtide: {error}")
+    except (Exception, KeyboardInterrupt) as error:
+        if _is_interrupt(error):
+            sys.exit(128 + signal.SIGINT)
+        if not isinstance(error, TagtideError | OSError):
+            raise
+        say(f"tagtide: {_message(error)}")
         sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        say(f"tagtide: {where}{error.strerror or error}")
-        sys.exit(1)
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C inside compiled code comes out as the cause of some other error."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__
+    return error is not None
+
+
+def _message(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}"

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -90,6 +91,14 @@ def check_output(output: Path, *inputs: str | Path) -> None:
     from tagtide.corpus.writing import check_writable
 
     check_writable(output)
-    for each in map(Path, inputs):
-        if output.is_file() and each.exists() and output.samefile(each):
-            raise ConfigError(f"{output} is also an input, and would be lost; choose another name")
+    if output.is_file() and any(_is_same_file(output, Path(each)) for each in inputs):
+        raise ConfigError(f"{output} is also an input, and would be lost; choose another name")
+
+
+def _is_same_file(output: Path, source: Path) -> bool:
+    try:
+        # A shell may have put the file on standard input.
+        given = os.fstat(0) if source == Path("-") else source.stat()
+        return os.path.samestat(output.stat(), given)
+    except OSError:
+        return False

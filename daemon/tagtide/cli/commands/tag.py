@@ -67,10 +67,11 @@ def tag(
 
     settings = load_settings(config, top=top, min_score=min_score)
     output = None if output == _PIPE else output
+    texts, inputs = _sources(texts or [], inputs or [])
     if output:
-        check_output(output, model_file, *(inputs or ()))
+        check_output(output, model_file, *inputs)
     summary = Summary()
-    batches = _read(texts or [], inputs or [], reading, summary)
+    batches = _read(texts, inputs, reading, summary)
     tagger = Tagger(tagtide.load(model_file), summary, settings.top, settings.min_score, explain)
     tagged = ((batch, tagger.tag(batch)) for batch in batches)
     if output:
@@ -80,6 +81,15 @@ def tag(
     _report(summary)
 
 
+def _sources(texts: list[str], inputs: list[Path]) -> tuple[list[str], list[Path]]:
+    piped = sys.stdin is not None and not sys.stdin.isatty()
+    if texts == [str(_PIPE)] or (piped and not texts and not inputs):
+        return [], [*inputs, _PIPE]
+    if not texts and not inputs:
+        raise ConfigError("there is nothing to tag; give a TEXT, or --input CORPUS")
+    return texts, inputs
+
+
 def _read(
     texts: list[str], inputs: list[Path], reading: "ReadOptions", summary: "Summary"
 ) -> Iterable["Batch"]:
@@ -87,10 +97,6 @@ def _read(
 
     from tagtide.corpus import read_batches
 
-    if texts == [str(_PIPE)] or not (texts or inputs or sys.stdin.isatty()):
-        texts, inputs = [], [*inputs, _PIPE]
-    if not texts and not inputs:
-        raise ConfigError("there is nothing to tag; give a TEXT, or --input CORPUS")
     batches = chain(_arguments(texts), read_batches(inputs, reading, summary))
     # A bad file is refused before the model's slow load; a pipe's first line finds it loaded.
     return chain(list(islice(batches, 0 if _PIPE in inputs else 1)), batches)

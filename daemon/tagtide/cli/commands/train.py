@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _LABELS_SHOWN = 20
+_DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", ".gz", ".xz", ".bz2", ".toml")
 
 
 @commands.command()
@@ -57,9 +58,8 @@ def train(
     started = time.monotonic()
     name = load_settings(config, chain=chain).chain or "default"
     built = load_chain(name, parse_overrides(overrides or ()))
-    if output == Path("-"):
-        raise ConfigError("a model is not text for standard output; give -o a file name")
     check_output(output, *corpus, *(unlabeled or ()))
+    _check_model_name(output)
 
     summary = Summary()
     with progress_bars():
@@ -82,6 +82,17 @@ def train(
     else:
         about_model = f"chain {built.name}, version {model.version}"
         print(printable(f"Wrote {output} ({about_model}) in {seconds} s"))
+
+
+def _check_model_name(output: Path) -> None:
+    from tagtide.chain.model_file import is_model_file
+
+    if output == Path("-"):
+        raise ConfigError("a model is not text for standard output; give -o a file name")
+    # As in `train -o *.csv`, where the shell makes the first corpus the output.
+    is_data = output.suffix.lower() in _DATA_SUFFIXES
+    if is_data and output.is_file() and output.stat().st_size and not is_model_file(output):
+        raise ConfigError(f"{output} is not a model, and would be lost; give -o another name")
 
 
 def _describe_labels(counts: Counter[str]) -> str:
