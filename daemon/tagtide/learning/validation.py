@@ -9,7 +9,7 @@ from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Examples
 from tagtide.errors import TagtideError
 from tagtide.learning.fitting import Fit
-from tagtide.progress import track
+from tagtide.progress import track, watched_by
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 1500  # past this, more folds would only cost time
@@ -49,8 +49,12 @@ class CrossValidation:
         return self._joined(parts)
 
     def run(self, learn: Callable[[Examples], Fit], description: str) -> HeldOut:
-        folds = track(self._usable, description)
-        return self._joined([self._hold_out(fold, learn) for fold in folds])
+        parts = []
+        for fold in track(self._usable, description):
+            # A recipe fits many times a fold, and a bar for each fit would only flicker.
+            with watched_by(lambda items, description, total: items):
+                parts.append(self._hold_out(fold, learn))
+        return self._joined(parts)
 
     def _hold_out(self, fold: int, learn: Callable[[Examples], Fit]) -> HeldOut:
         held = self._examples.take(np.flatnonzero(self._folds == fold))
