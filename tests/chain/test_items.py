@@ -43,7 +43,9 @@ def test_what_is_not_text_is_named(model, given, cause):
         model.tag(given)
 
 
-def test_a_minimum_score_in_percent_is_refused(model):
+def test_a_minimum_score_in_percent_is_refused(model, news):
+    with pytest.raises(tagtide.TagtideError, match="from 0 to 1"):
+        tagtide.evaluate(model, news, min_score=80)
     with pytest.raises(tagtide.TagtideError, match="from 0 to 1"):
         model.tag(TEXT, min_score=80)
 

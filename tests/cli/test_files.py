@@ -177,3 +177,7 @@ def test_ctrl_c_inside_compiled_code_ends_quietly():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_folder_given_as_a_text_is_not_tagged_on_its_name(cli, model_file, tmp_path):
+    assert "--input" in cli("tag", model_file, tmp_path, ok=False).stderr

@@ -188,3 +188,12 @@ def test_a_label_with_one_example_is_learned(news):
 def test_one_label_alone_is_refused(news):
     with pytest.raises(CorpusError, match="label"):
         tagtide.train([d for d in news if d.label == "体育"])
+
+
+def test_a_folder_of_train_and_test_parts_is_not_trained_on_their_names(tmp_path):
+    for part in ("train/财经", "train/体育", "test/财经"):
+        (tmp_path / part).mkdir(parents=True)
+        (tmp_path / part / "1.txt").write_text(f"{part}新闻", "utf-8")
+    with pytest.raises(CorpusError, match=r"\(test, train\) are parts of a corpus"):
+        tagtide.train(tmp_path)
+    assert set(tagtide.train(tmp_path / "train").labels) == {"财经", "体育"}

@@ -1,13 +1,19 @@
-"""What a Python caller hands to a model, as documents."""
+"""What a Python caller hands to a model, checked and made into documents."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from tagtide.chain.document import Document
+from tagtide.errors import ConfigError
 
 Item: TypeAlias = str | Document | Mapping[str, Any] | None
 
 _CONTENT = ("text", "title", "html")
+
+
+def check_min_score(min_score: float) -> None:
+    if not 0 <= min_score <= 1:
+        raise ConfigError(f"min_score is a probability from 0 to 1, not {min_score}")
 
 
 def as_documents(given: Any) -> list[Document]:

@@ -13,14 +13,14 @@ from tagtide.chain.batches import Batch, JoinedPassages
 from tagtide.chain.document import Document
 from tagtide.chain.explanation import deciding_terms
 from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
-from tagtide.chain.items import Item, as_document, as_documents
+from tagtide.chain.items import Item, as_document, as_documents, check_min_score
 from tagtide.chain.predictions import Calibration, Predictions, Tag, decide
 from tagtide.chain.spec import Chain
 from tagtide.chain.state import State
 from tagtide.chain.terms.hashing import Tally
 from tagtide.chain.terms.text import Text, decode
 from tagtide.chain.terms.vocabulary import Vocabulary
-from tagtide.errors import ChainError, ConfigError, ModelFileError, PluginError
+from tagtide.errors import ChainError, ModelFileError, PluginError
 from tagtide.files import replacing
 
 __all__ = ["Model", "Predictions", "Tag", "load"]
@@ -41,8 +41,7 @@ class Model:
 
     def tag(self, texts: Item | Iterable[Item], top: int = 0, min_score: float = 0.0) -> list[Tag]:
         """A `Tag` for each text or document, in order. A lone string is one text."""
-        if not 0 <= min_score <= 1:
-            raise ConfigError(f"min_score is a probability from 0 to 1, not {min_score}")
+        check_min_score(min_score)
         return self.predict(as_documents(texts), min_score).tags(self.labels, top)
 
     def predict(self, documents: Sequence[Document], min_score: float = 0.0) -> Predictions:

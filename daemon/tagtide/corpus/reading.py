@@ -15,7 +15,7 @@ from tagtide.corpus.fields import find_columns, listed
 from tagtide.corpus.formats.records import read_items
 from tagtide.corpus.labels import spellings
 from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.streams import name_of
+from tagtide.corpus.streams import is_named_like_corpus, name_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 from tagtide.progress import track
@@ -26,7 +26,8 @@ Source: TypeAlias = (
     Location | Iterable[Location | Document | Mapping[str, Any] | tuple[str, object]]
 )
 
-_CORPUS_ENDINGS = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", ".gz", ".xz", ".bz2")
+_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "answer"}
+_SPLITS |= {"训练集", "测试集", "验证集"}
 # Past this share of unreadable rows, the fault lies with the file and not with a few rows.
 _MOST_UNREADABLE = 0.25
 _MANY_LABELS = 500
@@ -76,7 +77,7 @@ def _is_path(item: object) -> bool:
     """Among strings, a path is one that exists, or is named like a corpus. The rest are texts."""
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
-    named = item.endswith(_CORPUS_ENDINGS) and len(item.split()) == 1
+    named = is_named_like_corpus(item) and len(item.split()) == 1
     return item == "-" or named or os.path.lexists(item)
 
 
@@ -116,6 +117,7 @@ def read_labelled(
     if not documents or unreadable > _MOST_UNREADABLE * (unreadable + len(documents)):
         fault = "too much of the corpus is unreadable" if documents else _nothing_in(source)
         raise CorpusError(". ".join([fault, *tally.skips()]))
+    _refuse_splits(documents)
     tally.documents += len(documents)
     _warn_unless_watched(tally, summary)
     return _with_one_spelling(documents, tally)
@@ -126,6 +128,16 @@ def _require_labels(name: str, columns: list[str], options: ReadOptions) -> None
         raise CorpusError(
             f"{name} has no label column (found: {listed(columns)}); name one with "
             "--label-field or, if there is no header, name them all, as in --columns label,text"
+        )
+
+
+def _refuse_splits(documents: list[Document]) -> None:
+    """In a folder laid out as train/LABEL/FILE and test/LABEL/FILE, the labels lie a level down."""
+    if all(d.label.lower() in _SPLITS and str(d.id).count("/") > 1 for d in documents):
+        splits = sorted({document.label for document in documents})
+        raise CorpusError(
+            f"the sub-folders ({listed(splits)}) are parts of a corpus, not labels; "
+            "name one of them as the corpus"
         )
 
 

@@ -16,6 +16,7 @@ from tagtide.errors import CorpusError
 
 STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
+_DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", *COMPRESSED_SUFFIXES)
 BLOCK_BYTES = 256 * 1024
 DOCUMENT_LIMIT = f"the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a document"
 # JSON's escapes can triple the size of a document that is within the limit.
@@ -32,6 +33,10 @@ def suffix_of(path: Path) -> str:
     """What the name says is inside, under any compression."""
     suffix = path.suffix.lower()
     return Path(path.stem).suffix.lower() if suffix in COMPRESSED_SUFFIXES else suffix
+
+
+def is_named_like_corpus(name: str) -> bool:
+    return name.lower().endswith(_DATA_SUFFIXES)
 
 
 def read_blocks(path: Path, live: bool = False) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tagtide.chain.arrays import Array
 from tagtide.chain.document import Document
+from tagtide.chain.items import check_min_score
 from tagtide.corpus import Source, read_labelled
 from tagtide.corpus.fields import listed
 from tagtide.corpus.labels import label_key
@@ -88,6 +89,7 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 def evaluate(model: "Model", corpus: Source, min_score: float = 0.0) -> Evaluation:
     """Tag a labelled corpus. Its labels match the model's up to space, width and case."""
+    check_min_score(min_score)
     documents = read_labelled(corpus)
     labels, truth = _number_labels(model.labels, documents)
     best, scores, refusals = _predict(model, documents)

@@ -61,7 +61,7 @@ def tag(
     """Tag texts, a corpus, or standard input."""
     import tagtide
     from tagtide.cli import tag_output
-    from tagtide.corpus import Summary
+    from tagtide.corpus.summary import Summary, counted
     from tagtide.learning.tagging import Tagger
     from tagtide.service.settings import load_settings
 
@@ -75,7 +75,7 @@ def tag(
     tagger = Tagger(tagtide.load(model_file), summary, settings.top, settings.min_score, explain)
     tagged = ((batch, tagger.tag(batch)) for batch in batches)
     if output:
-        say(f"Wrote {tag_output.write_file(output, tagged, tagger):,} rows to {output}")
+        say(f"Wrote {counted(tag_output.write_file(output, tagged, tagger), 'row')} to {output}")
     else:
         (tag_output.print_json_lines if as_json else tag_output.print_lines)(tagged)
     _report(summary)
@@ -115,7 +115,7 @@ def _arguments(texts: list[str]) -> Iterator["Batch"]:
                 f"TEXT number {number} is not valid {sys.getfilesystemencoding()}; "
                 "set the terminal's encoding, or use --input with --encoding"
             )
-        if Path(text).suffix and os.path.lexists(text):
+        if (Path(text).suffix or "/" in text.lstrip("/")) and os.path.lexists(text):
             raise ConfigError(f"{text} is a file; to tag what is in it, use --input {text}")
     if texts:
         documents = [Document(text) for text in texts]

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _LABELS_SHOWN = 20
-_DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", ".gz", ".xz", ".bz2", ".toml")
 
 
 @commands.command()
@@ -86,11 +85,12 @@ def train(
 
 def _check_model_name(output: Path) -> None:
     from tagtide.chain.model_file import is_model_file
+    from tagtide.corpus.streams import is_named_like_corpus
 
     if output == Path("-"):
         raise ConfigError("a model is not text for standard output; give -o a file name")
     # As in `train -o *.csv`, where the shell makes the first corpus the output.
-    is_data = output.suffix.lower() in _DATA_SUFFIXES
+    is_data = is_named_like_corpus(output.name) or output.suffix == ".toml"
     if is_data and output.is_file() and output.stat().st_size and not is_model_file(output):
         raise ConfigError(f"{output} is not a model, and would be lost; give -o another name")
 
