@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from tagtide.broker.inspection import inspect_storage
+from tagtide.broker.scripts import script
 from tagtide.broker.server import Server
 from tagtide.errors import ServerError
 
@@ -93,7 +94,7 @@ def topic_sizes(server: Server) -> dict[str, int]:
 
 
 def remember(server: Server, name: str, value: str) -> None:
-    server.call("HSET", state_key(server), name, value)
+    server.call("EVAL", script("remember"), 1, state_key(server), name, value)
 
 
 def refuse_eviction(server: Server) -> None:
