@@ -111,6 +111,27 @@ def test_a_round_that_fails_or_is_killed_leaves_the_live_model_and_says_why(
     assert not any(json.dumps(d.text)[1:-1] in daemon.log or d.text in daemon.log for d in news)
 
 
+def test_a_burst_that_cannot_train_keeps_the_plugins_words_out_of_its_log(
+    server, redis_server, start_run, tmp_path, monkeypatch
+):
+    store_labels(server, make_news(3))
+    chain, _ = moody_chain(tmp_path, monkeypatch)
+    burst = start_run("--redis", redis_server.url, "--stream", "news", "--chain", chain, "--burst")
+    assert burst.wait() == 1
+    assert "'moody' failed" in burst.log
+    assert "no good" not in burst.log
+    assert "no good" in learning_overview(server).last_round.reason
+
+
+def test_it_starts_on_a_full_server_and_drains_it(server, redis_server, start_run):
+    store_labels(server, make_news(3))
+    retrain_here(server)
+    sources = add_news(server.client, 200)
+    server.client.config_set("maxmemory", 1)
+    assert start_run("--redis", redis_server.url, "--stream", "news", "--burst").wait() == 0
+    assert_each_once(server.client, sources)
+
+
 def test_a_round_that_loses_its_lease_is_stopped(server, redis_server):
     store_labels(server, make_news(5))
     retraining = Retraining.start(server, Settings(redis=redis_server.url, stream="news"))

@@ -8,7 +8,7 @@ from tagtide.errors import PluginError
 from tagtide.service.hooks import WorkerHook
 from tests.support.news import make_news
 from tests.support.servers import entries, wait_until
-from tests.support.workers import DEAD, LABELS, add_news, assert_each_once, published
+from tests.support.workers import DEAD, LABELS, add_news, assert_each_once, pending, published
 
 
 class Swappable:
@@ -140,9 +140,13 @@ def test_a_plugin_that_fails_on_every_real_document_stops_it_until_a_good_one_co
     redis_server, start_worker, model
 ):
     client = redis_server.client
-    bad = add_poison(client, 100)
+    client.xgroup_create("news", "tagtide", "0", mkstream=True)
+    bad = add_poison(client, 1)
+    worker = start_worker(redis_server.url, models=poisoned(model))
+    wait_until(lambda: pending(client))
+    bad += add_poison(client, 100)
     with pytest.raises(PluginError, match=r"fails on every document.*KeyError") as raised:
-        start_worker(redis_server.url, models=poisoned(model), burst=True).result(60)
+        worker.result(60)
     assert published(client) == 0
     assert "plugin bug" not in str(raised.value)  # a plugin's words may quote a document
 

@@ -1,5 +1,6 @@
 """When a model fails on a whole batch: is it the documents' fault, or a plugin's?"""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ _KNOWN_GOOD = Document(
     text="记者今天从北京获悉，新的政策将于下月实施。Markets rose 2% on the news.",
 )
 _DOCUMENTS_AS_PROOF = 8
+_PATIENCE_SECONDS = 1.5
 _MAX_REASON_LENGTH = 500
 
 
@@ -52,16 +54,22 @@ class Inquiry:
     condemned: Mapping[str, str]
     others: Callable[[str], Iterable[Witness]]  # more of the stream, given an entry's ID
     _last_labelled: Witness | None = None
+    _has_waited: bool = False
 
     def review(self, model: Model, tagged: Tagged, failed: list[Witness]) -> None:
         """Raises PluginError unless the `failed` documents may become dead letters."""
         if len(tagged.scores) and tagged.scores[best := tagged.scores.argmax()]:
             self._last_labelled = tagged.batch.sources[best], tagged.batch.documents[best]
         elif failed:
-            self._try_others(model, failed)
+            cleared = self._try_others(model, failed)
             self.vitals.note(Activity.READING)
+            if not cleared and not self._has_waited:  # the stream may only just have begun
+                self._has_waited = True
+                time.sleep(_PATIENCE_SECONDS)
+                self.review(model, tagged, failed)
 
-    def _try_others(self, model: Model, failed: list[Witness]) -> None:
+    def _try_others(self, model: Model, failed: list[Witness]) -> bool:
+        """Whether the model labels one. False if there are too few to tell."""
         failures = {_content(document) for _, document in failed}
         crashes: set[int] = set()
         how = "it hangs or kills the worker"
@@ -75,7 +83,7 @@ class Inquiry:
             try:
                 if model.predict([document]).scores[0]:
                     self._last_labelled = source, document
-                    return
+                    return True
             except DocumentError:
                 pass
             except (Exception, SystemExit) as error:
@@ -87,6 +95,7 @@ class Inquiry:
                 f"the model {model.version}",
                 f"{how} on {count:,} of the stream's, such as {failed[0][0]}, and labels none",
             )
+        return False
 
     def _witnesses(self, after: str) -> Iterator[Witness]:
         if self._last_labelled:

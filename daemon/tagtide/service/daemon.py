@@ -24,6 +24,8 @@ from tagtide.service.worker import Worker
 def run_daemon(settings: Settings) -> None:
     configure_logging(settings.log_level, settings.log_format)
     fixed = FixedModel(load(Path(settings.model))) if settings.model else None
+    if fixed and settings.chain:
+        log.warning("the chain is ignored, since a model file is served and never retrained")
     server = settings.connect()
     with server.explained():
         check_worker_permissions(server)

@@ -67,7 +67,8 @@ class Schedule(DaemonHook):
             log.info("retraining")
             result = retrain_now(server, settings, lambda: log.info("another round is running"))
             if result.outcome == "failed":
-                raise TagtideError(f"training failed: {_cause(result)}; `tagtide status` says more")
+                cause = _loggable_reason(result)
+                raise TagtideError(f"training failed: {cause}; `tagtide status` says more")
             _log_round(result)
 
     def start(self, workers: Sequence[Vitals]) -> None:
@@ -123,14 +124,15 @@ class Schedule(DaemonHook):
         return age_of(state.labels, now) >= _SETTLING_SECONDS or waited >= _MOST_SETTLING_SECONDS
 
 
-def _cause(failure: Round) -> str:
-    """Fit for a log. What follows the colon may be a plugin's words about a document."""
-    return failure.reason.partition(": ")[0]
+def _loggable_reason(result: Round) -> str:
+    """What follows the colon may be a plugin's words about a document."""
+    return result.reason.partition(": ")[0]
 
 
 def _log_round(result: Round) -> None:
+    reason = _loggable_reason(result)
     if result.outcome == "failed":
-        log.error("retraining failed; `tagtide status` says more", cause=_cause(result))
+        log.error("retraining failed; `tagtide status` says more", cause=reason)
     else:
-        facts = {"model": result.model, "reason": result.reason, "seconds": result.seconds}
+        facts = {"model": result.model, "reason": reason, "seconds": result.seconds}
         log.info("retrained", outcome=result.outcome, **facts)
