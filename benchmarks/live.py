@@ -19,12 +19,13 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks import processes
-from benchmarks.corpora import read_rows, split_file
+from benchmarks.corpora import read_rows, split_file, write_rows
+from benchmarks.rig import TAGTIDE, wait_until
 from tagtide.broker.embedded import throwaway_server
+from tagtide.broker.store.state import text_pairs
 from tagtide.broker.streams import publish, scan
 from tagtide.service.overview import learning_overview
 
-TAGTIDE = [sys.executable, "-m", "tagtide"]
 DRAWS = 3
 PER_CLASS = 10
 POOL_RUNS = 5
@@ -42,9 +43,7 @@ class Trial:
         return processes.run([*TAGTIDE, *arguments, *self.where])
 
     def learn(self, rows):
-        path = self.folder / "labels.jsonl"
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        self.tagtide("learn", path)
+        self.tagtide("learn", write_rows(self.folder / "labels.jsonl", rows))
 
     @contextmanager
     def daemon(self, *arguments):
@@ -70,14 +69,13 @@ class Trial:
     def tag(self, rows):
         """Send the rows, and return their labels as dictionaries."""
         sources, key = self.send(rows), self.server.keys.labels
-        wait_for(lambda: self.server.client.xlen(key) >= self.server.client.xlen("news"))
+        wait_until(lambda: self.server.client.xlen(key) >= self.server.client.xlen("news"))
         labels = {label["source"]: label for label in self.labels(len(rows))}
         return [labels[source] for source in sources]
 
     def labels(self, last=None):
         for entry in scan(self.server, self.server.keys.labels, last):
-            texts = [part.decode() for part in entry.fields]
-            yield dict(zip(texts[::2], texts[1::2], strict=True))
+            yield text_pairs(entry.fields)
 
     def accuracy(self, test):
         """Of the live model. The test rows stay off the stream, and so out of the pool."""
@@ -95,14 +93,6 @@ class Trial:
 def trial():
     with throwaway_server("news") as server, tempfile.TemporaryDirectory() as folder:
         yield Trial(server, folder)
-
-
-def wait_for(condition, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            raise SystemExit(f"nothing happened in {seconds} s")
-        time.sleep(0.02)
 
 
 def draw(corpus, seed, per_class=PER_CLASS):
@@ -147,11 +137,11 @@ def unprompted(corpora):
         with trial() as live:
             live.learn(labelled)
             with live.daemon("--chain", "incremental-nb", "--retrain-every", "5s"):
-                wait_for(lambda: learning_overview(live.server).model)
+                wait_until(lambda: learning_overview(live.server).model, pause=0.02)
                 before = live.accuracy(split_file(corpus, "test"))
                 live.tag(rest)
                 streamed = time.time()
-                wait_for(lambda: _has_seen_the_pool(learning_overview(live.server)))
+                wait_until(lambda: _has_seen_the_pool(learning_overview(live.server)), pause=0.02)
                 waited = time.time() - streamed
                 after = live.accuracy(split_file(corpus, "test"))
             gains.append(after - before)

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tagtide
+from benchmarks.corpora import split_file, write_rows
 from tagtide import Document
 from tagtide.corpus import Summary, read_corpus, read_labelled
 from tagtide.corpus.writing import write_corpus
@@ -38,7 +39,7 @@ class Bench:
         self.scratch = scratch
 
     def documents(self, name: str, split: str) -> list[Document]:
-        return read_labelled(next((self.corpora / name).glob(f"{split}.jsonl*")))
+        return read_labelled(split_file(self.corpora / name, split))
 
     def unpack(self, name: str) -> Path:
         with tarfile.open(self.corpora / f"{name}.tar.xz") as archive:
@@ -64,8 +65,8 @@ def write_forms(folder: Path, documents: list[Document]) -> Iterable[Path]:
     rows = [(d.id, d.label, d.text) for d in documents]
     english, chinese = ("id", "label", "text"), ("编号", "类别", "正文")
     objects = [dict(zip(english, row, strict=True)) for row in rows]
+    yield write_rows(folder / "utf-8.jsonl", objects)
     texts = {
-        "utf-8.jsonl": "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in objects),
         "array.json": json.dumps(objects, ensure_ascii=False),
         "fasttext.txt": "".join(f"__label__{r[1]} {' '.join(r[2].split())}\n" for r in rows),
     }

@@ -27,6 +27,13 @@ ConfigOption = Annotated[
 ]
 
 
+def pass_to_subcommand(context: typer.Context, **flags: Any) -> bool:
+    """Whether there is one. The server's flags mean the same before it as after it."""
+    if subcommand := context.invoked_subcommand:
+        context.default_map = {subcommand: {k: v for k, v in flags.items() if v is not None}}
+    return bool(subcommand)
+
+
 @contextmanager
 def connected(config: Path | None, **flags: Any) -> Iterator[tuple["Settings", "Server"]]:
     """The settings and their server, whose errors inside the block become one message."""

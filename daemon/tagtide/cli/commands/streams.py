@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tagtide.cli.corpus_options import CORPUS_HELP, print_summary, reads_corpus
-from tagtide.cli.options import ConfigOption, RedisOption, StreamOption, connected
+from tagtide.cli.options import (
+    ConfigOption,
+    RedisOption,
+    StreamOption,
+    connected,
+    pass_to_subcommand,
+)
 from tagtide.cli.terminal import one_line, print_json, print_table, progress_bars, say
 from tagtide.errors import CorpusError, DocumentError, TagtideError
 from tagtide.progress import track
@@ -133,8 +139,7 @@ def list_dead(
     config: ConfigOption = None,
 ) -> None:
     """List the entries that could not be tagged, and why."""
-    if context.invoked_subcommand:
-        context.obj = {"config": config, "redis": redis, "stream": stream}
+    if pass_to_subcommand(context, config=config, redis=redis, stream=stream):
         return
     from tagtide.broker.dead import dead_letters
 
@@ -164,7 +169,6 @@ def _preview(fields: Iterable[tuple[str, str]]) -> str:
 
 @dead.command()
 def replay(
-    context: typer.Context,
     sources: Annotated[
         list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Only these.  [default: all]")
     ] = None,
@@ -176,10 +180,8 @@ def replay(
     from tagtide.broker import dead as letters
     from tagtide.corpus.summary import counted
 
-    own = {"config": config, "redis": redis, "stream": stream}
-    flags: dict[str, Any] = {name: value or context.obj[name] for name, value in own.items()}
     sent, empty, unseen = 0, 0, set(sources or ())
-    with connected(**flags) as (_, server):
+    with connected(config, redis=redis, stream=stream) as (_, server):
         for letter_id, letter in letters.dead_letters(server):
             if sources and letter.source not in sources:
                 continue

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tagtide.cli.commands.labels import mention_dead_feedback
-from tagtide.cli.options import ConfigOption, RedisOption, StreamOption, connected
+from tagtide.cli.options import (
+    ConfigOption,
+    RedisOption,
+    StreamOption,
+    connected,
+    pass_to_subcommand,
+)
 from tagtide.cli.terminal import one_line, print_json, print_table, say
 from tagtide.errors import TagtideError
 
@@ -81,9 +87,7 @@ def history(
 ) -> None:
     """The history of models, with scores and reasons; go back to one, or export it."""
     flags: dict[str, Any] = {"redis": redis, "stream": stream, "config": config}
-    if subcommand := context.invoked_subcommand:
-        # The server's flags mean the same before the subcommand as after it.
-        context.default_map = {subcommand: {k: v for k, v in flags.items() if v is not None}}
+    if pass_to_subcommand(context, **flags):
         return
     from tagtide.broker.store.state import read_state
     from tagtide.broker.store.versions import list_versions
