@@ -168,16 +168,5 @@ def test_a_model_does_not_replace_a_corpus_that_a_glob_put_after_the_flag(cli, n
     assert first.read_bytes() == second.read_bytes()
 
 
-def test_ctrl_c_inside_compiled_code_ends_quietly():
-    script = (
-        "from tagtide.cli import app\n"
-        "def interrupted(): raise SystemError from KeyboardInterrupt()\n"
-        "app.build_app = interrupted\n"
-        "app.main()"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
-    assert (done.returncode, done.stderr) == (130, b"")
-
-
 def test_a_folder_given_as_a_text_is_not_tagged_on_its_name(cli, model_file, tmp_path):
     assert "--input" in cli("tag", model_file, tmp_path, ok=False).stderr

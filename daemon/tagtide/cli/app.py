@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from tagtide.cli import commands
+from tagtide.cli.interrupts import handle_interrupts
 from tagtide.cli.terminal import say
 from tagtide.errors import TagtideError
 
@@ -59,26 +60,15 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    handle_interrupts()
     try:
         build_app()()
-    except (Exception, KeyboardInterrupt) as error:
-        if _is_interrupt(error):
-            sys.exit(128 + signal.SIGINT)
-        if not isinstance(error, TagtideError | OSError):
-            raise
-        say(f"tagtide: {_message(error)}")
+    except TagtideError as error:
+        say(f"tagtide: {error}")
         sys.exit(1)
-
-
-def _is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C inside compiled code comes out as the cause of some other error."""
-    while error and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__
-    return error is not None
-
-
-def _message(error: Exception) -> str:
-    if not isinstance(error, OSError):
-        return str(error)
-    where = f"{error.filename}: " if error.filename else ""
-    return f"{where}{error.strerror or error}"
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        say(f"tagtide: {where}{error.strerror or error}")
+        sys.exit(1)
