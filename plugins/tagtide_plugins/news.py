@@ -21,7 +21,8 @@ class News(Reader):
             texts += _with_page(document) if document.html else (document.title, document.text)
         weights = np.ones(len(texts), np.float32)
         # A title with no body is the whole document, and counts as its text would.
-        weights[::2] = [self.title_weight if body else 1.0 for body in texts[1::2]]
+        if any(texts[::2]):
+            weights[::2] = [self.title_weight if body else 1.0 for body in texts[1::2]]
         return Passages(texts, weights, np.arange(0, len(texts) + 1, 2))
 
 

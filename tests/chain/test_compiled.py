@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from tagtide.chain import compiled
 
@@ -36,6 +37,15 @@ def test_processes_that_start_together_build_once_and_share_the_cache(tmp_path):
         together = [start(tmp_path, tmp_path / "cache", table) for table in ("small", "wide")]
         said = " ".join(process.communicate()[0] for process in together)
         assert sorted(said.split()) == expected.split()
+
+
+@pytest.mark.parametrize(("pattern", "size"), [("*.nbi", 0), ("*.nbc", 100)])
+def test_compiled_code_cut_short_is_compiled_again(tmp_path, pattern, size):
+    (tmp_path / "program.py").write_text(PROGRAM)
+    start(tmp_path, tmp_path / "cache", "wide").communicate()
+    os.truncate(next(tmp_path.rglob(pattern)), size)
+    again = start(tmp_path, tmp_path / "cache", "wide")
+    assert again.communicate()[0].split() == ["10", "compiled"]
 
 
 def test_no_writable_cache_is_needed(tmp_path):

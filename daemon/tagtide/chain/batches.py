@@ -151,7 +151,8 @@ def keep_columns(matrix: Matrix, columns: Array) -> Matrix:
 def _renumber(
     rows: Array, columns: Array, values: Array, renumbered: Array
 ) -> tuple[Array, Array, Array]:
-    new_rows, new_columns, new_values = np.zeros_like(rows), np.empty_like(columns), values.copy()
+    new_rows = np.zeros_like(rows)
+    new_columns, new_values = np.empty_like(columns), np.empty_like(values)
     size = np.uintp(0)
     for row in range(len(rows) - 1):
         for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 import platform
 import tempfile
 from collections.abc import Callable
@@ -12,12 +13,17 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding
 import numba
 import numpy as np
+from numba.core import serialize
 from numba.core.compiler_lock import global_compiler_lock
 
 from tagtide.chain.arrays import Array
 from tagtide.files import cache_folder, locked, replacing
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# numba calls this to hand back each array, and crashes if Ctrl-C is raised inside it. Behind a
+# cache written in C, no Python runs there.
+serialize._numba_unpickle = cache(serialize._numba_unpickle)
 
 
 @cache
@@ -48,6 +54,7 @@ def kernel(function: F) -> F:
     """Compile a function with numba on first use. It runs without the GIL or bounds checks.
 
     The cache notices changes to the function's own file only: keep its helpers beside it.
+    Return plain tuples: building a named one runs Python, where Ctrl-C would crash numba.
     """
     folder = _writable_cache() / "code"
     folder.mkdir(exist_ok=True)
@@ -63,7 +70,12 @@ def kernel(function: F) -> F:
         lock = folder / f"{function.__module__}.{function.__name__}.lock"
         with global_compiler_lock, locked(lock):
             _keep_choices_branch_free()
-            return compile_unlocked(signature)
+            try:
+                return compile_unlocked(signature)
+            except (EOFError, pickle.UnpicklingError):  # a power cut can leave a file short
+                for damaged in folder.glob(f"*/*.{function.__name__}-*.nb?"):
+                    damaged.unlink(missing_ok=True)
+                return compile_unlocked(signature)
 
     compiled.compile = compile_alone
     return cast(F, compiled)

@@ -71,7 +71,9 @@ class Model:
         scores = self.scorer.score(batch) if documents else np.empty((0, len(self.labels)), "f4")
         shares = self.calibration.probabilities(scores)
         reads_text = self.scorer.classifier.reads_text
-        return decide(shares, tally.offsets, batch.matrix.indptr, reads_text, min_score)
+        return Predictions(
+            *decide(shares, tally.offsets, batch.matrix.indptr, reads_text, min_score)
+        )
 
     @cached_property
     def version(self) -> str:

@@ -74,13 +74,14 @@ def _softmax(scores: Array, sharpness: float, damping: float) -> Array:
     documents, labels = scores.shape
     shares = np.empty((documents, labels), np.float32)
     for row in range(documents):
-        highest, mean, variance, total = scores[row, 0], 0.0, 0.0, 0.0
+        highest, mean, squares, total = scores[row, 0], 0.0, 0.0, np.float32(0)
         for label in range(labels):
             highest = max(highest, scores[row, label])
-            mean += scores[row, label] / labels
+            mean += scores[row, label]
+        mean /= labels
         for label in range(labels):
-            variance += (scores[row, label] - mean) ** 2 / labels
-        scale = np.float32(sharpness / (variance**0.5 + _FLAT) ** damping)
+            squares += (scores[row, label] - mean) ** 2
+        scale = np.float32(sharpness / (np.sqrt(squares / labels) + _FLAT) ** damping)
         for label in range(labels):
             shares[row, label] = np.exp((scores[row, label] - highest) * scale)
             total += shares[row, label]
@@ -92,8 +93,8 @@ def _softmax(scores: Array, sharpness: float, damping: float) -> Array:
 @kernel
 def decide(
     shares: Array, found: Array, known: Array, reads_text: bool, min_score: float
-) -> Predictions:
-    """`found` and `known` are the row offsets of all terms, and of those in the vocabulary."""
+) -> tuple[Array, Array, Array, Array]:
+    """The fields of `Predictions`. `found` and `known` are row offsets of all and known terms."""
     best = np.zeros(len(shares), np.int32)
     scores = np.zeros(len(shares), np.float32)
     unknown_share = np.zeros(len(shares), np.float32)
@@ -110,4 +111,4 @@ def decide(
                 best[row], scores[row] = label, shares[row, label]
         if scores[row] < min_score:
             best[row] = UNSURE
-    return Predictions(best, scores, shares, unknown_share)
+    return best, scores, shares, unknown_share

@@ -12,7 +12,6 @@ from typing import Annotated
 import typer
 
 from tagtide.cli import commands
-from tagtide.cli.interrupts import handle_interrupts
 from tagtide.cli.terminal import say
 from tagtide.errors import TagtideError
 
@@ -60,7 +59,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    handle_interrupts()
     try:
         build_app()()
     except TagtideError as error:

@@ -11,6 +11,7 @@ from tagtide_plugins.default.solver import row_squares, solve
 
 _BIAS_SCALE = 0.125  # a nearly free bias would follow the label shares of a small sample
 _HEADLINE_TERMS = 40
+_NEGLIGIBLE_SHARE = 0.005
 _BAYES_SMOOTHING = 0.1  # of the mean value in the matrix
 
 
@@ -25,10 +26,11 @@ class LinearSvm(Classifier):
 
     def fit(self, examples: Examples) -> State:
         weights, bias = self._separate(examples)
-        if self.bayes and examples.matrix.nnz:
-            # Terms repeat one another's evidence more, the more of them a document has.
-            shortness = min(1.0, _HEADLINE_TERMS * len(examples) / examples.matrix.nnz)
-            weights += self.bayes * shortness**1.5 * _log_likelihoods(examples)
+        # Terms repeat one another's evidence more, the more of them a document has.
+        shortness = min(1.0, _HEADLINE_TERMS * len(examples) / max(examples.matrix.nnz, 1))
+        share = self.bayes * shortness**1.5
+        if share > _NEGLIGIBLE_SHARE and examples.matrix.data.any():
+            weights += share * _log_likelihoods(examples)
         return {"weights": weights, "bias": bias}
 
     def load(self, state: State) -> None:

@@ -31,13 +31,13 @@ def build_graphs(vertices: Matrix, holders: Matrix, most_edges: int, floor: floa
     """`holders` is terms × examples."""
     sets = (holders.indptr, holders.indices, holders.shape[1])
     edges = _edges(vertices.indptr, vertices.indices, *sets, most_edges, floor)
-    return Graphs(vertices, edges)
+    return Graphs(vertices, Edges(*edges))
 
 
 @kernel
 def _edges(
     rows: Array, terms: Array, starts: Array, holders: Array, examples: int, most: int, floor: float
-) -> Edges:
+) -> tuple[Array, ...]:
     sizes = np.diff(rows)
     room = np.minimum(sizes * (sizes - 1) // 2, most).sum()
     firsts, seconds = np.empty(room, np.int32), np.empty(room, np.int32)
@@ -54,7 +54,7 @@ def _edges(
             size += 1
         edges.offsets[row + 1] = size
     size = edges.offsets[-1]
-    return Edges(edges.offsets, firsts[:size], seconds[:size], edges.weights[:size])
+    return edges.offsets, firsts[:size], seconds[:size], edges.weights[:size]
 
 
 @kernel

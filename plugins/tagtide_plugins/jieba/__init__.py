@@ -62,9 +62,10 @@ class Jieba(Tokenizer):
         self._wanted = 0 if self.punctuation else wanted
 
     def tokenize(self, text: Text) -> Sequence[Spans]:
-        words = segment(text, self._tables, self._phrases, self._wanted, self._lead)
+        cut = segment(text, self._tables, self._phrases, self._wanted, self._lead)
+        words = Spans(text.codes, *cut)
         if self._stop_words:
-            words = without(words, self._stop_words)
+            words = Spans(text.codes, *without(words, self._stop_words))
         if self.stem:
             words = stemmed(words)
         return (words, *units_and_pairs(text, self._tables.classes)) if self.grams else (words,)

@@ -10,12 +10,17 @@ _ASCII, _WIDE = LETTER | DIGIT, HAN | OTHER_SCRIPT
 _u = np.uintp
 
 
-@kernel
 def units_and_pairs(text: Text, classes: Array) -> tuple[Spans, Spans]:
     """A unit is a character, or a whole run of ASCII letters and digits. A pair is two in a row.
 
     Punctuation counts only beside a word, so that a text of nothing else has no term.
     """
+    units, pairs = _find(text, classes)
+    return Spans(text.codes, *units), Spans(text.codes, *pairs)
+
+
+@kernel
+def _find(text: Text, classes: Array) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
     codes, bounds = text
     units = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))
     pairs = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))
@@ -38,6 +43,6 @@ def units_and_pairs(text: Text, classes: Array) -> tuple[Spans, Spans]:
             previous, previous_class = start, found
         units.offsets[string + 1], pairs.offsets[string + 1] = unit, pair
     return (
-        Spans(codes, units.starts[:unit], units.ends[:unit], units.offsets),
-        Spans(codes, pairs.starts[:pair], pairs.ends[:pair], pairs.offsets),
+        (units.starts[:unit], units.ends[:unit], units.offsets),
+        (pairs.starts[:pair], pairs.ends[:pair], pairs.offsets),
     )

@@ -242,8 +242,8 @@ def _collect(classes: Array, work: _Work, origin: int, wanted: int, out: Spans, 
 
 
 @kernel
-def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -> Spans:
-    """The words in the first `lead` characters of each string.
+def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -> tuple[Array, ...]:
+    """The starts, ends and offsets of the words in the first `lead` characters of each string.
 
     A word is kept if its first or last character has a `wanted` class, or if `wanted` is 0.
     """
@@ -262,11 +262,11 @@ def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -
         _cut_around_phrases(tables, phrases, work)
         size = _collect(tables.classes, work, bounds[string], wanted, out, size)
         out.offsets[string + 1] = size
-    return Spans(codes, out.starts[:size], out.ends[:size], out.offsets)
+    return out.starts[:size], out.ends[:size], out.offsets
 
 
 @kernel
-def without(words: Spans, unwanted: Trie) -> Spans:
+def without(words: Spans, unwanted: Trie) -> tuple[Array, ...]:
     codes, starts, ends, bounds = words
     out = Spans(codes, np.empty_like(starts), np.empty_like(ends), np.zeros_like(bounds))
     size = 0
@@ -275,4 +275,4 @@ def without(words: Spans, unwanted: Trie) -> Spans:
             out.starts[_u(size)], out.ends[_u(size)] = starts[word], ends[word]
             size += not _is_word(unwanted, codes, starts[word], ends[word])
         out.offsets[string + 1] = size
-    return Spans(codes, out.starts[:size], out.ends[:size], out.offsets)
+    return out.starts[:size], out.ends[:size], out.offsets

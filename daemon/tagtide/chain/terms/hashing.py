@@ -138,9 +138,13 @@ def _in_bounds(spans: Spans, passages: int) -> bool:
     return bool(fine)
 
 
-@kernel
 def tally(kinds: tuple[Spans, ...], weights: Array, documents: Array) -> Tally:
     """Sum each term's passage weights. Document `d` has passages `documents[d]:documents[d+1]`."""
+    return Tally(*_tally(kinds, weights, documents))
+
+
+@kernel
+def _tally(kinds: tuple[Spans, ...], weights: Array, documents: Array) -> tuple[Array, ...]:
     for d in range(len(documents) - 1):
         if not 0 <= documents[d] <= documents[d + 1] <= len(weights):
             raise IndexError("the reader's offsets do not fit its passages")
@@ -162,4 +166,4 @@ def tally(kinds: tuple[Spans, ...], weights: Array, documents: Array) -> Tally:
     out = Tally(np.empty_like(keys), counts, places, np.zeros(len(documents), np.int32))
     _count_all(kinds, keys, weights, documents, table, out)
     size = out.offsets[-1]
-    return Tally(out.keys[:size], counts[:size], places[:size], out.offsets)
+    return out.keys[:size], counts[:size], places[:size], out.offsets

@@ -28,7 +28,7 @@ class Text(NamedTuple):
     def of(cls, strings: Sequence[str], normalize: bool = False) -> "Text":
         whole = "".join(strings)
         if normalize and may_hold_debris(whole):
-            strings = [without_debris(s) if may_hold_debris(s) else s for s in strings]
+            strings = [without_debris(s) if s and may_hold_debris(s) else s for s in strings]
             whole = "".join(strings)
         codes = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), np.uint32)
         offsets = offsets_of(map(len, strings))
