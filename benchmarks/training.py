@@ -41,6 +41,7 @@ def solvers(corpus, _):
     """CPU seconds and held-out accuracy of both solvers, on one matrix at one tolerance."""
     from dataclasses import replace
 
+    import numpy as np
     from sklearn.svm import LinearSVC
 
     from tagtide.chain.spec import load_chain
@@ -65,6 +66,23 @@ def solvers(corpus, _):
     theirs = library.predict(weighted) == held.classes
     print(f"solver: {middle - start:.2f} s, {ours.mean():.2%}", end="; ")
     print(f"LinearSVC: {end - middle:.2f} s, {theirs.mean():.2%}")
+    kernel_solvers(examples.take(np.arange(min(len(examples), 5000))))
+
+
+def kernel_solvers(examples):
+    """The same for `sa-svm`, given the kernel matrix."""
+    from sklearn.svm import SVC
+
+    from tagtide_plugins.sa_svm.svm import cosines, rbf, solve_labels
+
+    gram, labels = rbf(cosines(examples.matrix, examples.matrix), 0.5), range(len(examples.labels))
+    solve_labels(gram, examples, 10, [0])
+    wide, start = gram.astype(float), time.process_time()
+    solve_labels(gram, examples, 10, labels)
+    middle = time.process_time()
+    for label in labels:
+        SVC(C=10, kernel="precomputed", tol=3e-3).fit(wide, examples.classes == label)
+    print(f"kernel solver: {middle - start:.2f} s; SVC: {time.process_time() - middle:.2f} s")
 
 
 def apart(job, corpus, scratch):

@@ -21,8 +21,9 @@ class News(Reader):
             texts += _with_page(document) if document.html else (document.title, document.text)
         weights = np.ones(len(texts), np.float32)
         # A title with no body is the whole document, and counts as its text would.
-        if any(texts[::2]):
-            weights[::2] = [self.title_weight if body else 1.0 for body in texts[1::2]]
+        if any(titles := texts[::2]):
+            pairs = zip(titles, texts[1::2], strict=True)
+            weights[::2] = [self.title_weight if title and body else 1.0 for title, body in pairs]
         return Passages(texts, weights, np.arange(0, len(texts) + 1, 2))
 
 

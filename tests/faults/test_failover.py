@@ -20,6 +20,11 @@ def caught_up(primary, replica):
     wait_until(lambda: replica.client.info()["slave_repl_offset"] >= offset)
 
 
+def is_primary(server):
+    with suppress(redis.ConnectionError):  # Sentinel hangs up on the clients of one it promotes
+        return server.client.info()["role"] == "master"
+
+
 def test_the_worker_follows_a_sentinel_failover(start_server, start_worker):
     primary = start_server("--repl-diskless-sync-delay", 0)
     replica = start_server("--replicaof", "127.0.0.1", primary.port)
@@ -50,7 +55,7 @@ def test_the_worker_follows_a_sentinel_failover(start_server, start_worker):
     caught_up(primary, replica)
     wait_until(lambda: published(primary.client))
     primary.kill()
-    wait_until(lambda: replica.client.info()["role"] == "master")
+    wait_until(lambda: is_primary(replica))
     assert_each_once(replica.client, sources + add_news(replica.client, 10))
 
 
