@@ -38,14 +38,14 @@ class Fit:
 
 
 def fit(chain: Chain, counted: Examples) -> Fit:
-    # Commonest first: the terms that serving looks up most then share cache lines.
     frequency = counted.document_frequency
-    columns = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
-    examples = replace(counted, notes=list(counted.notes)).keep_terms(columns)
+    columns = np.flatnonzero(frequency)
+    counted = replace(counted, notes=list(counted.notes))
     if chain.selector:
-        chosen = _select(chain.selector, examples)
-        if len(chosen) < len(columns):
-            columns, examples = columns[chosen], examples.keep_terms(chosen)
+        columns = _select(chain.selector, counted, columns)
+    # Commonest first: the terms that serving looks up most then share cache lines.
+    columns = columns[np.argsort(-frequency[columns], kind="stable")]
+    examples = counted.keep_terms(columns)
     states: State = {}
     if chain.weighter:
         states["weighter"] = learned(chain.weighter, examples)
@@ -60,11 +60,12 @@ def fit(chain: Chain, counted: Examples) -> Fit:
     return Fit(chain, list(examples.labels), columns, examples.vocabulary, scorer, examples.notes)
 
 
-def _select(selector: Selector, examples: Examples) -> Array:
+def _select(selector: Selector, counted: Examples, used: Array) -> Array:
+    examples = counted if len(used) == len(counted.vocabulary) else counted.keep_terms(used)
     with Blame(selector):
         kept = np.zeros(len(examples.vocabulary), np.bool)
         if len(chosen := np.asarray(selector.select(examples))):
             kept[chosen] = True
         if not kept.any():
             raise ValueError("it kept no term; loosen its options or add documents")
-        return np.flatnonzero(kept)
+        return used[kept]

@@ -95,9 +95,17 @@ def _joined(parts: list[Vocabulary]) -> Vocabulary:
 
 
 def _gather(codes: Array, starts: Array, ends: Array) -> Text:
-    lengths = ends - starts
-    offsets = np.concatenate([[0], lengths.cumsum()])
-    return Text(codes[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])], offsets)
+    offsets = np.concatenate([[0], (ends - starts).cumsum()])
+    return Text(_copy_runs(codes, starts, offsets), offsets)
+
+
+@kernel
+def _copy_runs(codes: Array, starts: Array, offsets: Array) -> Array:
+    copied = np.empty(offsets[-1], np.uint32)
+    for run in range(len(starts)):
+        for step in range(offsets[run + 1] - offsets[run]):
+            copied[offsets[run] + step] = codes[starts[run] + step]
+    return copied
 
 
 def _table_of(keys: Array, capacity: int) -> Array:
