@@ -5,6 +5,7 @@ from tagtide.chain.batches import Batch, Examples, Passages, keep_columns
 from tagtide.chain.compiled import cached_tables, helper, kernel
 from tagtide.chain.document import Document
 from tagtide.chain.hookspecs import hookimpl
+from tagtide.chain.prefetching import prefetch
 from tagtide.chain.recipe import Lesson, Recipe
 from tagtide.chain.registry import register
 from tagtide.chain.spec import Chain
@@ -54,6 +55,7 @@ __all__ = [
     "kernel",
     "normalize",
     "offsets_of",
+    "prefetch",
     "register",
     "track",
     "with_values",

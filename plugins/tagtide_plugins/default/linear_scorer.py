@@ -1,37 +1,47 @@
-"""matrix @ weights + bias. Unlike scipy's product, it keeps its sums in registers."""
+"""matrix @ weights + bias. Unlike scipy's product, it asks for each term's weights ahead of time."""
 
 import numpy as np
 
-from tagtide.plugin import Array, Matrix, kernel
+from tagtide.plugin import Array, Matrix, kernel, prefetch
 
-_LANES = 5
+_LINE = 16  # float32 values in a cache line
+_AHEAD = np.uintp(48)  # terms, enough to cover a wait for main memory
 
 
 class LinearScorer:
     def __init__(self, weights: Array, bias: Array) -> None:
-        self._weights = np.pad(weights, ((0, 0), (0, -len(bias) % _LANES))).astype("f4", copy=False)
-        self._bias = bias
+        if weights.shape[1:] != bias.shape:
+            raise ValueError("its weights do not match the labels")
+        self._weights, self._bias = _in_whole_lines(weights), bias
 
     def score(self, matrix: Matrix) -> Array:
-        if matrix.shape[1] != len(self._weights) or self._weights.shape[1] < len(self._bias):
+        if matrix.shape[1] != len(self._weights):
             raise ValueError("its weights do not match the vocabulary")
         return _product(matrix.indptr, matrix.indices, matrix.data, self._weights, self._bias)
+
+
+def _in_whole_lines(weights: Array) -> Array:
+    """Padded and aligned, so that up to `_LINE` labels take one load and one addition."""
+    terms, labels = weights.shape
+    width = labels + -labels % _LINE
+    room = np.zeros(terms * width + _LINE, np.float32)
+    start = -(room.ctypes.data // room.itemsize) % _LINE
+    padded = room[start : start + terms * width].reshape(terms, width)
+    padded[:, :labels] = weights
+    return padded
 
 
 @kernel
 def _product(rows: Array, columns: Array, values: Array, weights: Array, bias: Array) -> Array:
     scores = np.empty((len(rows) - 1, len(bias)), np.float32)
+    sums, last = np.empty(weights.shape[1], np.float32), np.uintp(len(columns) - 1)
     for row in range(len(scores)):
-        for first in range(0, len(bias), _LANES):
-            a = b = c = d = e = np.float32(0)
-            for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
-                term, value = np.uint32(columns[at]), values[at]
-                a += value * weights[term, np.uintp(first)]
-                b += value * weights[term, np.uintp(first + 1)]
-                c += value * weights[term, np.uintp(first + 2)]
-                d += value * weights[term, np.uintp(first + 3)]
-                e += value * weights[term, np.uintp(first + 4)]
-            for lane, total in enumerate((a, b, c, d, e)):
-                if first + lane < len(bias):
-                    scores[row, first + lane] = total + bias[first + lane]
+        sums[:] = 0
+        for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
+            prefetch(weights, columns[min(at + _AHEAD, last)])
+            term, value = np.uint32(columns[at]), values[at]
+            for label in range(np.uintp(len(sums))):
+                sums[label] += value * weights[term, label]
+        for label in range(len(bias)):
+            scores[row, label] = sums[label] + bias[label]
     return scores

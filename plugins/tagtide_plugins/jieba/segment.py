@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagtide.plugin import Array, Spans, Text, helper, kernel
+from tagtide.plugin import Array, Spans, Text, helper, kernel, prefetch
 from tagtide_plugins.jieba.tables import (
     BEGIN,
     DIGIT,
@@ -55,6 +55,13 @@ def _child(trie: Trie | Tables, node: np.uintp, letter: np.uintp) -> np.uintp:
 
 
 @helper
+def _expect_child(tables: Tables, node: np.uintp, letter: np.uintp) -> None:
+    child = tables.nodes[node, BASE] + letter
+    prefetch(tables.checks, child)
+    prefetch(tables.nodes, child)
+
+
+@helper
 def _is_word(trie: Trie | Tables, codes: Array, start: int, end: int) -> bool:
     node = _u(ROOT)
     for at in range(_u(start), _u(end)):
@@ -74,12 +81,14 @@ def _walk_ahead(tables: Tables, work: _Work, start: int, end: int) -> None:
     for at in range(_u(start), _u(end)):
         letters[at], reached[at] = _letter(tables.letters, work.codes[at]), ROOT
         work.lengths[at] = tables.classes[work.codes[at]] & IN_BLOCK != 0
-    for beyond in range(end, end + _LOOKAHEAD):
+        prefetch(tables.emissions, max(work.codes[at] - FIRST_HAN, 0))
+    for beyond in range(end, end + _LOOKAHEAD + 1):
         letters[beyond] = 0
     for level in range(_u(_LOOKAHEAD)):
         for at in range(_u(start), _u(end)):
             node = _child(tables, _u(reached[at]), letters[at + level])
             reached[at], values[at, level] = node, tables.nodes[node, VALUE]
+            _expect_child(tables, node, letters[at + level + _u(1)])
 
 
 @helper
@@ -251,7 +260,7 @@ def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -
     longest = 0
     for string in range(len(bounds) - 1):
         longest = max(longest, min(bounds[string + 1] - bounds[string], lead))
-    letters, routes = np.empty(longest + _LOOKAHEAD, np.uint16), np.empty(longest + 1)
+    letters, routes = np.empty(longest + _LOOKAHEAD + 1, np.uint16), np.empty(longest + 1)
     reached, lengths = np.empty(longest, np.uint32), np.empty(longest, np.uint32)
     values, trail = np.empty((longest, _LOOKAHEAD), np.uint32), np.zeros((longest, 4), np.uint8)
     out = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))

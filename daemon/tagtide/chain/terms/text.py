@@ -17,6 +17,8 @@ from tagtide.chain.terms.folding import (
     folding_tables,
 )
 
+_u = np.uintp  # an unsigned index skips the test for counting from the end
+
 
 class Text(NamedTuple):
     """String `i` is `codes[offsets[i]:offsets[i + 1]]`."""
@@ -78,22 +80,21 @@ def normalize(strings: Sequence[str]) -> list[str]:
 def _fold(codes: Array, offsets: Array, folded: Array, expansions: Array) -> Array:
     """The folded codes. `offsets` is rewritten to match them."""
     out = np.empty(len(codes) * LONGEST_EXPANSION, np.uint32)
-    size = start = 0
+    size = start = _u(0)
     for string in range(1, len(offsets)):
-        first, end = size, offsets[string]
-        for original in codes[start:end]:
-            code = folded[original]
-            if SPACE < code < EXPANDED:
-                out[np.uintp(size)] = code
-                size += 1
-            elif code >= EXPANDED:
+        first, end, after_space = size, _u(offsets[string]), True
+        for at in range(start, end):
+            code = folded[codes[at]]
+            if code >= EXPANDED:
                 for part in expansions[code - EXPANDED]:
                     out[size] = part
-                    size += part != DROPPED
-            elif code == SPACE and size > first and out[size - 1] != SPACE:
-                out[size] = SPACE
-                size += 1
-        if size > first and out[size - 1] == SPACE:
-            size -= 1
+                    size += _u(part != DROPPED)
+                after_space = False
+            elif code != DROPPED:
+                # No branch on a space: in English the processor could not predict it.
+                out[size] = code
+                size += _u((code != SPACE) | (not after_space))
+                after_space = code == SPACE
+        size -= _u((size > first) & after_space)
         start, offsets[string] = end, size
     return out[:size]

@@ -6,6 +6,7 @@ import numpy as np
 
 from tagtide.chain.arrays import Array, Matrix
 from tagtide.chain.compiled import helper, kernel
+from tagtide.chain.prefetching import prefetch
 from tagtide.chain.terms.hashing import Tally, keys_of
 from tagtide.chain.terms.text import Spans, Text, decode
 from tagtide.errors import CorpusError
@@ -14,6 +15,7 @@ from tagtide.errors import CorpusError
 _COLUMN_BITS = np.uint64(26)
 _COLUMN_MASK = np.uint64((1 << 26) - 1)
 _EMPTY = np.uint64(0)
+_AHEAD = np.uintp(48)  # keys, enough to cover a wait for main memory
 MAX_TERMS = int(_COLUMN_MASK) - 1
 
 
@@ -137,8 +139,9 @@ def _insert(table: Array, keys: Array, size: int) -> tuple[Array, Array]:
     """Each key's column, and the positions of the keys that were new."""
     columns = np.empty(len(keys), np.int32)
     added = np.empty(len(keys), np.int64)
-    new = 0
-    for position in range(len(keys)):
+    new, last = 0, np.uintp(len(keys) - 1)
+    for position in range(np.uintp(len(keys))):
+        prefetch(table, _home(table, keys[min(position + _AHEAD, last)]))
         slot = _slot_of(table, keys[position])
         if table[slot] == _EMPTY:
             added[new] = position
@@ -151,19 +154,14 @@ def _insert(table: Array, keys: Array, size: int) -> tuple[Array, Array]:
 @kernel
 def _look_up(table: Array, tally: Tally) -> tuple[Array, Array, Array]:
     keys, counts, _, offsets = tally
-    # Fetch every first guess before looking at any, so that the cache misses overlap.
-    entries = np.empty(len(keys), np.uint64)
-    for position in range(len(keys)):
-        entries[position] = table[_home(table, keys[position])]
     values = np.empty(len(keys), np.float32)
     columns = np.empty(len(keys), np.int32)
     rows = np.zeros(len(offsets), np.int32)
-    size = np.uintp(0)
+    size, last = np.uintp(0), np.uintp(len(keys) - 1)
     for row in range(len(offsets) - 1):
         for at in range(np.uintp(offsets[row]), np.uintp(offsets[row + 1])):
-            entry = entries[at]
-            if _holds_another(entry, keys[at]):
-                entry = table[_slot_of(table, keys[at])]
+            prefetch(table, _home(table, keys[min(at + _AHEAD, last)]))
+            entry = table[_slot_of(table, keys[at])]
             values[size] = counts[at]
             columns[size] = np.int32(entry & _COLUMN_MASK) - 1
             size += np.uintp(entry != _EMPTY)
