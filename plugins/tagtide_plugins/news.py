@@ -17,14 +17,19 @@ class News(Reader):
 
     def read(self, documents: Sequence[Document]) -> Passages:
         texts: list[str] = []
+        titles: list[int] = []
         for document in documents:
-            texts += _with_page(document) if document.html else (document.title, document.text)
-        weights = np.ones(len(texts), np.float32)
-        # A title with no body is the whole document, and counts as its text would.
-        if any(titles := texts[::2]):
-            pairs = zip(titles, texts[1::2], strict=True)
-            weights[::2] = [self.title_weight if title and body else 1.0 for title, body in pairs]
-        return Passages(texts, weights, np.arange(0, len(texts) + 1, 2))
+            title, body = _with_page(document) if document.html else (document.title, document.text)
+            if title and body:
+                titles.append(len(texts))
+                texts.append(title)
+            # A title with no body is the whole document, and counts as its text would.
+            texts.append(body or title)
+        weights, offsets = np.ones(len(texts), np.float32), np.arange(len(texts) + 1)
+        if titles:
+            weights[titles] = self.title_weight
+            offsets = np.delete(offsets, np.add(titles, 1))
+        return Passages(texts, weights, offsets)
 
 
 def _with_page(document: Document) -> tuple[str, str]:

@@ -51,6 +51,20 @@ def test_counts_are_those_of_a_plain_counter(seed):
         assert {terms[column]: row[column] for column in np.flatnonzero(row)} == expected
 
 
+def test_counts_are_a_sound_matrix_that_shares_nothing_with_the_next():
+    rng, growing = random.Random(0), GrowingVocabulary(Vocabulary.empty())
+    growing.columns(*tally_of(random_documents(rng)))
+    vocabulary, (found, _) = growing.finish(), tally_of(random_documents(rng))
+    first = vocabulary.count(found)
+    first.check_format()
+    dense = first.toarray()
+    first.sort_indices()
+    first.data[:] = 0
+    second = vocabulary.count(found)
+    assert not second.has_sorted_indices
+    assert (second.toarray() == dense).all()
+
+
 def test_spans_outside_the_text_are_refused():
     spans = Spans.of([["ab"]])
     with pytest.raises(IndexError, match="do not fit"):

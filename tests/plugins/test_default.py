@@ -33,7 +33,7 @@ def test_the_solver_finds_liblinears_weights(seed):
         np.testing.assert_allclose(state["bias"][label], oracle.intercept_[0], atol=2e-3)
 
 
-@pytest.mark.parametrize("labels", [1, 2, 5, 6, 13])
+@pytest.mark.parametrize("labels", [1, 2, 15, 16, 17, 40])
 def test_scores_are_the_matrix_product(labels):
     rng = np.random.default_rng(labels)
     matrix = random_array((20, 50), density=0.1, format="csr", dtype=np.float32, rng=rng)

@@ -21,6 +21,7 @@ from tagtide.errors import DocumentError, PluginError, TagtideError
 _PIECE_CHARACTERS = 100_000
 _PIECE_DOCUMENTS = 2048
 _MOST_KINDS = 256
+_SPAN_TYPES = tuple(map(np.dtype, (np.uint32, np.uint32, np.uint32, np.int64)))
 
 
 class Blame:
@@ -99,8 +100,7 @@ class TermFinder:
 def _conformed(spans: Spans) -> Spans:
     if not isinstance(spans, Spans):
         raise TypeError("`tokenize` must return a list of Spans")
-    codes, starts, ends = (np.ascontiguousarray(part, np.uint32) for part in spans[:3])
-    return Spans(codes, starts, ends, np.ascontiguousarray(spans.offsets, np.int64))
+    return Spans._make(map(np.ascontiguousarray, spans, _SPAN_TYPES))
 
 
 def read(reader: Reader, documents: Sequence[Document]) -> Passages:

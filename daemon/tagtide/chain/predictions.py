@@ -29,7 +29,9 @@ class Calibration(NamedTuple):
     damping: float = 0.0
 
     def probabilities(self, scores: Array) -> Array:
-        return _softmax(scores, self.sharpness, self.damping)
+        shares = _logits(scores, self.sharpness, self.damping)
+        _normalize(np.exp(shares, out=shares))  # numpy's exp takes many values a step
+        return shares
 
 
 class Tag(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -52,12 +54,16 @@ class Predictions(NamedTuple):
     def reason(self, row: int) -> str:
         return _REASONS.get(int(self.best[row]), "")
 
+    def names(self, labels: Sequence[str]) -> list[str]:
+        """Each document's label, or an empty one."""
+        return list(np.array([*labels, *[""] * len(_REASONS)], object)[self.best].tolist())
+
     def tags(self, labels: Sequence[str], top: int = 0) -> list[Tag]:
-        best = self.best.tolist()
-        tags = list(map(Tag, [labels[n] if n >= 0 else "" for n in best], self.scores.tolist()))
-        if top > 0 or min(best, default=0) < 0:
-            for row, number in enumerate(best):
-                if top > 0 or number < 0:
+        names = self.names(labels)
+        tags = list(map(Tag, names, self.scores.tolist()))
+        if top > 0 or not all(names):
+            for row, name in enumerate(names):
+                if top > 0 or not name:
                     ranked = self._ranked(row, labels, top)
                     tags[row] = Tag(tags[row].label, tags[row].score, self.reason(row), ranked)
         return tags
@@ -70,11 +76,11 @@ class Predictions(NamedTuple):
 
 
 @kernel
-def _softmax(scores: Array, sharpness: float, damping: float) -> Array:
+def _logits(scores: Array, sharpness: float, damping: float) -> Array:
     documents, labels = scores.shape
-    shares = np.empty((documents, labels), np.float32)
+    logits = np.empty((documents, labels), np.float32)
     for row in range(documents):
-        highest, mean, squares, total = scores[row, 0], 0.0, 0.0, np.float32(0)
+        highest, mean, squares = scores[row, 0], 0.0, 0.0
         for label in range(labels):
             highest = max(highest, scores[row, label])
             mean += scores[row, label]
@@ -83,11 +89,18 @@ def _softmax(scores: Array, sharpness: float, damping: float) -> Array:
             squares += (scores[row, label] - mean) ** 2
         scale = np.float32(sharpness / (np.sqrt(squares / labels) + _FLAT) ** damping)
         for label in range(labels):
-            shares[row, label] = np.exp((scores[row, label] - highest) * scale)
+            logits[row, label] = (scores[row, label] - highest) * scale
+    return logits
+
+
+@kernel
+def _normalize(shares: Array) -> None:
+    for row in range(len(shares)):
+        total = np.float32(0)
+        for label in range(shares.shape[1]):
             total += shares[row, label]
-        for label in range(labels):
+        for label in range(shares.shape[1]):
             shares[row, label] /= total
-    return shares
 
 
 @kernel

@@ -69,7 +69,6 @@ class Tagger:
         return [part for half in halves for part in self._predict(model, batch, half, failures)]
 
     def _gather(self, model: Model, batch: Batch, parts: Sequence[Predictions]) -> Tagged:
-        names = np.array([*model.labels, ""], dtype=object)
         labels: list[str] = []
         extras: dict[int, dict[str, str]] = {}
         for part in parts:
@@ -78,7 +77,7 @@ class Tagger:
                     extras[position] = {"top": top}
             for position in np.flatnonzero(part.best < 0).tolist():
                 extras.setdefault(len(labels) + position, {})["reason"] = part.reason(position)
-            labels += names[np.maximum(part.best, -1)].tolist()
+            labels += part.names(model.labels)
         none = np.empty(0, np.float32)
         scores = np.concatenate([none, *(part.scores for part in parts)])
         unknown = np.concatenate([none, *(part.unknown_share for part in parts)])

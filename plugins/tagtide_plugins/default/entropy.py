@@ -59,11 +59,13 @@ class Entropy(Weighter):
 
 @kernel
 def _scale(rows: Array, columns: Array, values: Array, weights: Array, doubt: float) -> None:
+    # Apart from the sums, so that many weights are on their way from memory at once.
+    for at in range(len(values)):
+        values[at] *= weights[np.uint32(columns[at])]
     for row in range(len(rows) - 1):
         first, last = np.uintp(rows[row]), np.uintp(rows[row + 1])
         square = np.float32(doubt)
         for at in range(first, last):
-            values[at] *= weights[np.uint32(columns[at])]
             square += values[at] * values[at]
         shrink = np.float32(1) / np.sqrt(square)
         for at in range(first, last):

@@ -1,4 +1,4 @@
-"""matrix @ weights + bias. Unlike scipy's product, it asks for each term's weights ahead of time."""
+"""matrix @ weights + bias. Unlike scipy's product, it asks for each term's weights early."""
 
 import numpy as np
 

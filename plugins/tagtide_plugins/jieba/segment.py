@@ -26,6 +26,7 @@ from tagtide_plugins.jieba.tables import (
 from tagtide_plugins.jieba.trie import BASE, DEAD, NO_WORD, ROOT, VALUE, Trie
 
 _LOOKAHEAD = 4  # few words are longer
+_EXPECTED = 64  # characters of the next string to prepare for
 _START = 4  # the row of `moves` for a run's first character
 _DOT, _PERCENT, _RETURN, _NEWLINE = map(ord, ".%\r\n")
 _u = np.uintp  # an unsigned index skips the test for counting from the end
@@ -72,6 +73,17 @@ def _is_word(trie: Trie | Tables, codes: Array, start: int, end: int) -> bool:
 
 
 @helper
+def _expect_string(tables: Tables, codes: Array, start: int, end: int) -> None:
+    """Ask for what cutting these characters will read first: their pairs, and their emissions."""
+    node = _u(DEAD)
+    for at in range(_u(start), _u(end)):
+        letter = _letter(tables.letters, codes[at])
+        _expect_child(tables, node, letter)
+        prefetch(tables.emissions, max(codes[at] - FIRST_HAN, 0))
+        node = _u(tables.nodes[ROOT, BASE] + letter)
+
+
+@helper
 def _walk_ahead(tables: Tables, work: _Work, start: int, end: int) -> None:
     """Take the first steps through the trie from every character.
 
@@ -81,7 +93,6 @@ def _walk_ahead(tables: Tables, work: _Work, start: int, end: int) -> None:
     for at in range(_u(start), _u(end)):
         letters[at], reached[at] = _letter(tables.letters, work.codes[at]), ROOT
         work.lengths[at] = tables.classes[work.codes[at]] & IN_BLOCK != 0
-        prefetch(tables.emissions, max(work.codes[at] - FIRST_HAN, 0))
     for beyond in range(end, end + _LOOKAHEAD + 1):
         letters[beyond] = 0
     for level in range(_u(_LOOKAHEAD)):
@@ -266,10 +277,12 @@ def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -
     out = Spans(codes, np.empty_like(codes), np.empty_like(codes), np.zeros_like(bounds))
     size = 0
     for string in range(len(bounds) - 1):
-        own = codes[bounds[string] : min(bounds[string + 1], bounds[string] + lead)]
+        start, end = bounds[string], bounds[string + 1]
+        own = codes[start : min(end, start + lead)]
+        _expect_string(tables, codes, end, min(end + min(len(own), _EXPECTED), len(codes)))
         work = _Work(own, letters, reached, values, lengths, routes, trail)
         _cut_around_phrases(tables, phrases, work)
-        size = _collect(tables.classes, work, bounds[string], wanted, out, size)
+        size = _collect(tables.classes, work, start, wanted, out, size)
         out.offsets[string + 1] = size
     return out.starts[:size], out.ends[:size], out.offsets
 

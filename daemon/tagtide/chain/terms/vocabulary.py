@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tagtide.chain.arrays import Array, Matrix
+from tagtide.chain.arrays import Array, Matrix, matrix_of
 from tagtide.chain.compiled import helper, kernel
 from tagtide.chain.prefetching import prefetch
 from tagtide.chain.terms.hashing import Tally, keys_of
@@ -45,7 +45,7 @@ class Vocabulary:
 
     def count(self, tally: Tally) -> Matrix:
         """The tally's known terms, as a matrix."""
-        return Matrix(_look_up(self._table, tally), shape=(len(tally.offsets) - 1, len(self)))
+        return matrix_of(*_look_up(self._table, tally), len(self))
 
     @cached_property
     def _table(self) -> Array:
