@@ -1,39 +1,59 @@
 """Self-training, in which the chain never grades a guess that it has learned."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Lesson, Recipe, track
+from tagtide.plugin import Array, Batch, Examples, Lesson, Recipe, keep_columns, track
+from tagtide_plugins.default.entropy import Entropy
+from tagtide_plugins.default.linear_svm import LinearSvm
 from tagtide_plugins.recipes.beliefs import beliefs_from, guesses_from, standardized
 from tagtide_plugins.recipes.em import Em
+
+_EM_ANCHOR = 0.35
 
 
 class SelfTraining(Recipe):
     """EM guesses first; then the chain learns each half of the pool and relabels the other.
 
-    Best on articles, where the chain is the better judge. `anchor` and `weight` are as in `em`.
+    Best on articles, where the chain is the better judge. `anchor` is the say of a model of the
+    human labels, against 1 for the chain. `weight` is as in `em`.
     """
 
-    steps: Annotated[int, Meta(ge=1, le=1000)] = 3
-    anchor: Annotated[float, Meta(ge=0, le=1000)] = 0.35
-    weight: Annotated[float, Meta(gt=0, le=1)] = 0.08
+    steps: Annotated[int, Meta(ge=1, le=1000)] = 5
+    anchor: Annotated[float, Meta(ge=0, le=1000)] = 0.7
+    weight: Annotated[float, Meta(gt=0, le=1)] = 0.16
 
     def teach(self, lesson: Lesson) -> Array:
         random = np.random.default_rng(lesson.labelled.seed)
-        anchor = self.anchor * standardized(lesson.first_scores)
-        guesses = Em(anchor=self.anchor, weight=self.weight).teach(lesson)
+        guesses = Em(anchor=_EM_ANCHOR, weight=self.weight).teach(lesson)
         for _ in track(range(self.steps), "Self-training"):
-            scores = _cross_score(lesson, guesses, random.permutation(len(guesses)))
-            guesses = guesses_from(beliefs_from(standardized(scores) + anchor), self.weight)
+            learned, human = _cross_score(lesson, guesses, random.permutation(len(guesses)))
+            scores = standardized(learned) + self.anchor * standardized(human)
+            guesses = guesses_from(beliefs_from(scores), self.weight)
         return guesses
 
 
-def _cross_score(lesson: Lesson, guesses: Array, shuffled: Array) -> Array:
-    scores = np.empty_like(guesses)
+def _cross_score(lesson: Lesson, guesses: Array, shuffled: Array) -> tuple[Array, Array]:
+    learned, human = np.empty_like(guesses), np.empty_like(guesses)
     for half in np.array_split(shuffled, min(2, len(shuffled))):
         others = guesses.copy()
         others[half] = 0
-        scores[half] = lesson.student(lesson.with_guesses(others))(lesson.unlabeled.take(half))
-    return scores
+        taught, questions = lesson.with_guesses(others), lesson.unlabeled.take(half)
+        learned[half] = lesson.student(taught)(questions)
+        human[half] = _by_human_labels(lesson.labelled, taught, questions)
+    return learned, human
+
+
+def _by_human_labels(labelled: Examples, taught: Examples, questions: Batch) -> Array:
+    """The guesses say which terms matter, and only the human labels say what they mean.
+
+    So this model gains from the pool, yet can overrule a cluster of wrong guesses.
+    """
+    columns = np.flatnonzero(labelled.document_frequency)
+    weigh = Entropy().loaded(Entropy().fit(taught.keep_terms(columns))).weigh
+    examples = labelled.keep_terms(columns)
+    svm = LinearSvm().loaded(LinearSvm().fit(replace(examples, matrix=weigh(examples.matrix))))
+    return svm.score(replace(questions, matrix=weigh(keep_columns(questions.matrix, columns))))
