@@ -212,7 +212,7 @@ def full_round(corpora):
 PARTS = {"on-demand": on_demand, "unprompted": unprompted, "pool": pool, "round": full_round}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-") or not set(sys.argv[2:]) <= set(PARTS):
         raise SystemExit(__doc__)
     os.environ["TAGTIDE_METRICS"] = "off"
     sys.stdout.reconfigure(line_buffering=True)

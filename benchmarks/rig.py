@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -66,6 +67,9 @@ class Rig:
             sources += pipeline.execute()
         return sources
 
+    def sent(self):
+        return self.client.xlen(INPUT)
+
     def published(self):
         return self.client.xlen(LABELS) + self.client.xlen(DEAD)
 
@@ -99,6 +103,16 @@ class Rig:
             finally:
                 with suppress(psutil.NoSuchProcess):
                     process.terminate()
+
+
+@contextmanager
+def temporary_rig(corpus, durable=False):
+    with tempfile.TemporaryDirectory() as folder:
+        rig = Rig(folder, corpus, durable)
+        try:
+            yield rig
+        finally:
+            rig.kill_server()
 
 
 def workers_of(daemon):

@@ -5,7 +5,7 @@ import random
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from statistics import median, quantiles
@@ -18,9 +18,9 @@ from benchmarks.rig import (
     INPUT,
     LABELS,
     TAGTIDE,
-    Rig,
     cpu_seconds,
     megabytes,
+    temporary_rig,
     wait_until,
     workers_of,
 )
@@ -28,21 +28,8 @@ from benchmarks.rig import (
 
 class Soak:
     def __init__(self, articles, headlines, scratch, scale):
-        self.articles, self.headlines, self._scratch, self.scale = (
-            articles,
-            headlines,
-            scratch,
-            scale,
-        )
-
-    @contextmanager
-    def rig(self, corpus, durable=False):
-        with tempfile.TemporaryDirectory() as folder:
-            rig = Rig(folder, corpus, durable)
-            try:
-                yield rig
-            finally:
-                rig.kill_server()
+        self.articles, self.headlines = articles, headlines
+        self._scratch, self.scale = scratch, scale
 
     def serving(self, corpus):
         return "--model", trained(corpus, self._scratch)
@@ -62,7 +49,7 @@ def trained(corpus, scratch):
 def start(soak):
     """From starting the command to the first label of an article."""
     serving, times, cpu = soak.serving(soak.articles), [], []
-    with soak.rig(soak.articles) as rig:
+    with temporary_rig(soak.articles) as rig:
         for sent in range(5):
             rig.send(1)
             began = time.perf_counter()
@@ -75,7 +62,7 @@ def start(soak):
 
 def latency(soak):
     """From XADD to reading the label, at 100 headlines a second."""
-    with soak.rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)):
+    with temporary_rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)):
         rig.send(1)
         wait_until(rig.published)
         after, waits, began = rig.client.xrange(LABELS)[-1][0], [], time.perf_counter()
@@ -90,7 +77,7 @@ def latency(soak):
 
 def idle(soak):
     """The supervisor and one worker together, with nothing to read."""
-    with soak.rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)) as daemon:
+    with temporary_rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)) as daemon:
         rig.send(1)
         wait_until(rig.published)
         time.sleep(2)
@@ -102,7 +89,7 @@ def idle(soak):
 def outage(soak):
     """From the server's return, after 8 seconds away, to the next label."""
     waits = []
-    with soak.rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)):
+    with temporary_rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)):
         rig.send(1)
         wait_until(rig.published)
         for _ in range(3):
@@ -118,7 +105,7 @@ def outage(soak):
 
 def sigterm(soak):
     """From SIGTERM to exit, with a backlog of articles."""
-    with soak.rig(soak.articles) as rig:
+    with temporary_rig(soak.articles) as rig:
         rig.send(30_000)
         with rig.daemon(*soak.serving(soak.articles), "--workers", 2) as daemon:
             wait_until(lambda: rig.published() > 3000)
@@ -132,22 +119,22 @@ def sigterm(soak):
 def workers(soak):
     """Two workers against one, on articles."""
     total, rates = soak.count(40_000), {1: [], 2: []}
-    with soak.rig(soak.articles) as rig:
+    with temporary_rig(soak.articles) as rig:
         rig.send(total)
-        for count in [1, 2] * 3:
+        for count in [1, 2] * 5:
             with rig.daemon(*soak.serving(soak.articles), "--workers", count):
                 first, began = wait_until(rig.published), time.perf_counter()
                 wait_until(lambda: rig.published() == total, pause=0.02)
                 rates[count].append((total - first) / (time.perf_counter() - began))
             rig.forget_labels()
     one, two = median(rates[1]), median(rates[2])
-    return f"{two:,.0f} against {one:,.0f} a second: {two / one:.2f}x, medians of 3"
+    return f"{two:,.0f} against {one:,.0f} a second: {two / one:.2f}x, medians of 5"
 
 
 def memory(soak):
     """One worker's resident memory over a million articles."""
     sizes, step = [], soak.count(10_000)
-    with soak.rig(soak.articles) as rig, rig.daemon(*soak.serving(soak.articles)) as daemon:
+    with temporary_rig(soak.articles) as rig, rig.daemon(*soak.serving(soak.articles)) as daemon:
         for done in range(100):
             rig.send(step)
             wait_until(lambda: rig.published() >= done * step)  # noqa: B023
@@ -161,7 +148,7 @@ def kill(soak):
     """SIGKILL of the worker in the middle of a backlog, and every tenth time of the supervisor."""
     total, sources, kills, rng = soak.count(200_000), [], 0, random.Random(0)
     arguments = (*soak.serving(soak.headlines), "--claim-after", "1s")
-    with soak.rig(soak.headlines) as rig:
+    with temporary_rig(soak.headlines) as rig:
         while len(sources) < total:
             with rig.daemon(*arguments) as daemon:
                 for _ in range(10):
@@ -183,7 +170,7 @@ def kill(soak):
 def million(soak):
     """Two workers with retraining on, they and the server (AOF always) killed at random."""
     sources, sizes, kills, rng = [], [], {"worker": 0, "server": 0}, random.Random(0)
-    with soak.rig(soak.headlines, durable=True) as rig:
+    with temporary_rig(soak.headlines, durable=True) as rig:
         run(rig.command("learn", split_file(soak.headlines, "train")))
         with rig.daemon("--workers", 2, "--retrain-every", "10s", "--claim-after", "2s") as daemon:
             for _ in range(100):

@@ -1,7 +1,7 @@
 """python -m benchmarks.tokens CORPORA: documents on which the kernel and jieba.lcut differ."""
 
+import argparse
 import logging
-import sys
 import time
 
 import jieba
@@ -27,6 +27,9 @@ def compare(tokenizer, corpus):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", help="a corpus folder, or a folder of them")
+    corpora = find_corpora(parser.parse_args().corpora)
     jieba.setLogLevel(logging.ERROR)
     jieba.initialize()
     plain = Jieba(normalize=False, punctuation=True)
@@ -34,7 +37,7 @@ def main():
     tokenizer.tokenize(Text.of(["预热"]))
     print("| corpus | documents | mismatches | million characters a CPU second | jieba |")
     print("|---|---|---|---|---|")
-    for corpus in find_corpora(sys.argv[1]):
+    for corpus in corpora:
         compare(tokenizer, corpus)
 
 

@@ -105,6 +105,8 @@ def measure(corpus, scratch):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
+        raise SystemExit(__doc__)
     if job := {job.__name__: job for job in (write_variants, solvers)}.get(sys.argv[1]):
         job(*map(Path, sys.argv[2:]))
     else:

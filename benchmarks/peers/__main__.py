@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -49,10 +50,11 @@ def measure(corpus, names, rounds, first, scratch):
         record(name, "", {"train": seconds, "train_cpu": cpu, "train_peak": peak})
         record(name, "", job("accuracy", name, scratch / name, test))
     if rounds:
-        with loaded_server(test) as url:
+        with loaded_server(corpus) as rig:
             for name in names * rounds:
                 record(name, "process_", job("speed", name, scratch / name, test))
-                record(name, "stream_", drain(STACKS[name].serve_command(scratch / name, url), url))
+                command = STACKS[name].serve_command(scratch / name, rig.url)
+                record(name, "stream_", drain(command, rig))
     return figures
 
 
@@ -78,9 +80,11 @@ def main():
     arguments = parser.parse_args()
     fill_caches()
     for corpus in [found for folder in arguments.corpora for found in find_corpora(folder)]:
-        with tempfile.TemporaryDirectory() as scratch:
-            sizes = (arguments.rounds, arguments.first)
-            report(corpus, measure(corpus, arguments.stacks, *sizes, Path(scratch)))
+        # A process for each corpus, since a command's peak memory starts from its parent's.
+        with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as child:
+            given = (arguments.stacks, arguments.rounds, arguments.first, Path(scratch))
+            report(corpus, child.submit(measure, corpus, *given).result())
 
 
-main()
+if __name__ == "__main__":
+    main()
