@@ -56,7 +56,7 @@ class DroppingProxy(socketserver.ThreadingTCPServer):
         """The worker hangs up at will."""
 
 
-@pytest.mark.parametrize("marker", [b"Publishes one label", b"XREADGROUP"], ids=["commit", "read"])
+@pytest.mark.parametrize("marker", [b"Publishes one label", b"New entries"], ids=["commit", "read"])
 def test_lost_replies_lose_and_double_nothing(redis_server, start_worker, marker):
     sources = add_news(redis_server.client, 300)
     with DroppingProxy(redis_server.port, marker) as proxy:

@@ -8,13 +8,12 @@ from typing import Any
 from tagtide.broker.batch import Batch, DeadLetter, Receipt, Tagged
 from tagtide.broker.commit import commit_command
 from tagtide.broker.entries import Layout
-from tagtide.broker.intake import Intake
 from tagtide.broker.keys import GROUP
-from tagtide.broker.line import Line
 from tagtide.broker.scripts import script
 from tagtide.broker.server import BLOCK_SECONDS, Server
 from tagtide.errors import DocumentError, ServerError
 
+_STEP = 8  # entries read before their size is known: the most that a batch can overshoot by
 _QUIET_MILLISECONDS = int(1500 * BLOCK_SECONDS)  # longer than a live consumer's blocking read
 _TRIMMED = "the entry was trimmed or deleted from the stream before it was tagged"
 
@@ -52,15 +51,16 @@ class Consumer:
     ) -> None:
         self._server, self._name, self._layout, self._limits = server, name, layout, limits
         self._on_commit = on_commit
-        self._intake, self._commits = Intake(server, name, limits.batch_bytes), Line(server)
+        self._reads, self._commits = _Line(server), _Line(server)
         self._unconfirmed: Tagged | None = None
         self._joined = False
+        self._backlog = True
         self._reclaim_at = 0.0
 
     @property
     def holds_more(self) -> bool:
         """Whether a batch has been asked for ahead."""
-        return self._intake.is_waiting
+        return self._reads.waiting
 
     @property
     def is_settled(self) -> bool:
@@ -69,16 +69,17 @@ class Consumer:
 
     def read(self, count: int, wait: bool = True, ahead: bool = True) -> Batch:
         """The next batch: empty if nothing came, at once or within about a second."""
-        intake = self._intake
-        if not intake.is_waiting:
+        if not self._reads.waiting:
             self.confirm()
             self._join()
             if self._reclaim_is_due() and (reclaimed := self._reclaim(count)):
                 return self._unpack(reclaimed, redelivered=True)
-            intake.ask(count, block=wait and not intake.backlog)
-        entries = intake.collect(count)
-        if ahead and intake.backlog and not (intake.is_waiting or self._reclaim_is_due()):
-            intake.ask(count)
+            if wait and not self._backlog:
+                return self._unpack(self._wait_for_entries(min(count, _STEP)))
+            self._ask_for_entries(count)
+        self._backlog, entries = self._reads.receive()
+        if self._backlog and ahead and not self._reclaim_is_due():
+            self._ask_for_entries(count)
         return self._unpack(entries)
 
     def commit(self, tagged: Tagged) -> None:
@@ -104,10 +105,10 @@ class Consumer:
             self._prune(leaving=self._name)
 
     def reset(self) -> None:
-        self._intake.reset()
+        self._reads.hang_up()
         self._commits.hang_up()
         self._server.client.connection_pool.disconnect(inuse_connections=False)
-        self._unconfirmed, self._joined, self._reclaim_at = None, False, 0.0
+        self._unconfirmed, self._joined, self._backlog, self._reclaim_at = None, False, True, 0.0
 
     def _join(self) -> None:
         if not self._joined:
@@ -120,9 +121,7 @@ class Consumer:
 
     def _reclaim(self, count: int) -> list[Any]:
         idle = int(self._limits.claim_after * 1000)
-        whose = (self._server.keys.input, GROUP, self._name)
-        bounds = (count, self._limits.batch_bytes, idle)
-        entries: list[Any] = self._server.call("EVAL", script("reclaim"), 1, *whose, *bounds)
+        entries: list[Any] = self._server.call(*self._taking("reclaim", count), idle)
         if not entries:
             self._prune()
             self._reclaim_at = time.monotonic() + min(self._limits.claim_after / 2, 2.0)
@@ -131,6 +130,23 @@ class Consumer:
     def _prune(self, leaving: str = "") -> None:
         key = self._server.keys.input
         self._server.call("EVAL", script("prune"), 1, key, GROUP, _QUIET_MILLISECONDS, leaving)
+
+    def _ask_for_entries(self, count: int) -> None:
+        self._reads.send(*self._taking("read", count), _STEP)
+
+    def _taking(self, name: str, count: int) -> tuple[Any, ...]:
+        key, size = self._server.keys.input, self._limits.batch_bytes
+        return "EVAL", script(name), 1, key, GROUP, self._name, count, size
+
+    def _wait_for_entries(self, count: int) -> list[Any]:
+        self._reads.send(
+            *("XREADGROUP", "GROUP", GROUP, self._name, "COUNT", count),
+            *("BLOCK", int(BLOCK_SECONDS * 1000), "STREAMS", self._server.keys.input, ">"),
+        )
+        reply = self._reads.receive()
+        entries: list[Any] = reply[0][1] if reply else []
+        self._backlog = len(entries) == count
+        return entries
 
     def _unpack(self, entries: list[Any], redelivered: bool = False) -> Batch:
         batch = Batch(redelivered=redelivered)
@@ -147,3 +163,28 @@ class Consumer:
             if copied:
                 batch.copied[source] = copied
         return batch
+
+
+class _Line:
+    """A connection of its own, on which a reply can be collected long after it was asked for."""
+
+    def __init__(self, server: Server) -> None:
+        self._pool = server.client.connection_pool
+        self._connection: Any = None
+        self.waiting = False
+
+    def send(self, *command: Any) -> None:
+        if self._connection is None:
+            self._connection = self._pool.get_connection()
+        self._connection.send_command(*command)
+        self.waiting = True
+
+    def receive(self) -> Any:
+        self.waiting = False
+        return self._connection.read_response()
+
+    def hang_up(self) -> None:
+        if self._connection is not None:
+            self._connection.disconnect()
+            self._pool.release(self._connection)
+        self._connection, self.waiting = None, False
