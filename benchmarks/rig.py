@@ -53,6 +53,9 @@ class Rig:
         self._server = subprocess.Popen(self._command, cwd=self._folder, stdout=subprocess.DEVNULL)
         wait_until(self.client.ping)
 
+    def server_seconds(self):
+        return sum(psutil.Process(self._server.pid).cpu_times()[:2])
+
     def kill_server(self):
         self._server.kill()
         self._server.wait()

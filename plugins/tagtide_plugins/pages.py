@@ -46,6 +46,7 @@ def parse_page(html: str) -> "HTMLTree":
     from resiliparse.parse.html import HTMLTree
 
     _check_tags(html)
+    html = html.encode(errors="ignore").decode()  # a page cut inside an emoji has half a pair
     tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf">\1{_JOINER}<", html))
     if tree.document and tree.document.query_selector("*>" * MAX_DEPTH + "*"):
         raise DocumentError(_TOO_DEEP)

@@ -84,3 +84,7 @@ def test_a_page_past_a_limit_is_refused_by_name(html, limit):
 )
 def test_sloppy_markup_is_no_reason_to_refuse(sloppy):
     assert STORY in title_and_main_text(f"<p>{STORY}</p>{sloppy}")[1]
+
+
+def test_half_an_emoji_does_not_spoil_a_page():
+    assert title_and_main_text("<title>央行\ud83d降息</title>")[0] == "央行降息"
