@@ -1,5 +1,7 @@
 """The `tagtide` command: gathers the commands, and turns a user's mistake into one message."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -55,6 +57,9 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # Every hot loop here is single-threaded; idle BLAS threads would only spin and slow start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading numba and tagging a batch make many objects, and next to no garbage in cycles.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Results are UTF-8 whatever the locale, as JSON Lines must be.
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"

@@ -71,8 +71,6 @@ def _work(make_worker: Callable[[], Worker], vitals: Vitals, supervisor: int) ->
     _die_with(supervisor)
     signal.set_wakeup_fd(-1)
     structlog.contextvars.bind_contextvars(worker=os.getpid())
-    # A batch makes thousands of short-lived containers, and no cycles.
-    gc.set_threshold(100_000)
     ending = Activity.FINISHED
 
     def stop(*_: object) -> None:
