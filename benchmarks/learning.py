@@ -8,7 +8,7 @@ review       200 more labels chosen by `review`, against 200 at random
 calibration  expected calibration error with all labels, and with few
 round        time and memory of a round with a full pool of articles and a taught incumbent
 
-All parts take about 45 minutes on one core: half for gains, most of the rest for drift.
+All parts take about an hour on one core: half for gains, most of the rest for drift.
 """
 
 import argparse

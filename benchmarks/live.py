@@ -1,4 +1,4 @@
-"""Learning while running, through the real commands and a real server. About six minutes.
+"""Learning while running, through the real commands and a real server. About four minutes.
 
 python -m benchmarks.live CORPORA_FOLDER [on-demand] [unprompted] [pool] [round]
 
