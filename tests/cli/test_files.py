@@ -170,3 +170,7 @@ def test_a_model_does_not_replace_a_corpus_that_a_glob_put_after_the_flag(cli, n
 
 def test_a_folder_given_as_a_text_is_not_tagged_on_its_name(cli, model_file, tmp_path):
     assert "--input" in cli("tag", model_file, tmp_path, ok=False).stderr
+
+
+def test_a_closed_standard_output_is_no_error(cli, model_file):
+    assert cli("tag", model_file, "降息", "--json", preexec_fn=lambda: os.close(1)).stderr == ""

@@ -60,6 +60,7 @@ def main() -> None:
     # Loading numba and tagging a batch make many objects, and next to no garbage in cycles.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (None if it was closed)
     # Results are UTF-8 whatever the locale, as JSON Lines must be.
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
