@@ -56,7 +56,9 @@ class Predictions(NamedTuple):
 
     def names(self, labels: Sequence[str]) -> list[str]:
         """Each document's label, or an empty one."""
-        return list(np.array([*labels, *[""] * len(_REASONS)], object)[self.best].tolist())
+        by_number = np.array([*labels, *[""] * len(_REASONS)], object)  # reasons count from the end
+        names: list[str] = by_number[self.best].tolist()
+        return names
 
     def tags(self, labels: Sequence[str], top: int = 0) -> list[Tag]:
         names = self.names(labels)
