@@ -118,20 +118,20 @@ def sigterm(soak):
 
 def workers(soak):
     """Two workers against one, on articles."""
-    total, rates = soak.count(40_000), {1: [], 2: []}
+    total, rounds, rates = soak.count(40_000), 5, {1: [], 2: []}
     with temporary_rig(soak.articles) as rig:
         rig.send(total)
         before = rig.server_seconds()
-        for count in [1, 2] * 5:
+        for count in [1, 2] * rounds:
             with rig.daemon(*soak.serving(soak.articles), "--workers", count):
                 first, began = wait_until(rig.published), time.perf_counter()
                 wait_until(lambda: rig.published() == total, pause=0.02)
                 rates[count].append((total - first) / (time.perf_counter() - began))
             rig.forget_labels()
-        server = 1e6 * (rig.server_seconds() - before) / (10 * total)
+        server = 1e6 * (rig.server_seconds() - before) / (2 * rounds * total)
     one, two = median(rates[1]), median(rates[2])
     return (
-        f"{two:,.0f} against {one:,.0f} a second: {two / one:.2f}x, medians of 5; "
+        f"{two:,.0f} against {one:,.0f} a second: {two / one:.2f}x, medians of {rounds}; "
         f"the server spends {server:.0f} µs on each"
     )
 

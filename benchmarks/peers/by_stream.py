@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from statistics import mean
 
@@ -28,7 +28,10 @@ def drain(command, rig):
     rig.forget_labels()
     with psutil.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as worker:
         try:
-            first = done = wait_until(rig.published, patience=120)
+            wait_until(lambda: rig.published() or worker.poll() is not None)
+            first = done = rig.published()
+            if not first:
+                raise SystemExit(f"{command} stopped before its first label")
             start, cpu, total = time.perf_counter(), cpu_seconds(worker), rig.sent()
             while done < total and time.perf_counter() - start < MOST_SECONDS:
                 time.sleep(0.02)
@@ -36,5 +39,6 @@ def drain(command, rig):
             seconds, cpu = time.perf_counter() - start, cpu_seconds(worker) - cpu
             memory = megabytes([worker, *workers_of(worker)])
         finally:
-            worker.terminate()
+            with suppress(psutil.NoSuchProcess):
+                worker.terminate()
     return {"rate": (done - first) / seconds, "cpu": cpu / (done - first), "memory": memory}
