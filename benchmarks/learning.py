@@ -27,7 +27,7 @@ from tagtide.chain.spec import load_chain
 from tagtide.corpus import read_labelled
 from tagtide.learning.review import most_useful
 from tagtide.learning.rounds import Incumbent, run_round
-from tagtide.service.settings import Settings
+from tagtide.runtime.settings import Settings
 
 ROUNDS = 20
 REVIEWED = 200

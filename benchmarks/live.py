@@ -21,10 +21,10 @@ from pathlib import Path
 from benchmarks import processes
 from benchmarks.corpora import read_rows, split_file, write_rows
 from benchmarks.rig import TAGTIDE, wait_until
-from tagtide.broker.embedded import throwaway_server
-from tagtide.broker.store.state import text_pairs
-from tagtide.broker.streams import publish, scan
-from tagtide.service.overview import learning_overview
+from tagtide.monitoring.overview import learning_overview
+from tagtide.redis.embedded import throwaway_server
+from tagtide.store.standing import text_pairs
+from tagtide.transport.streams import publish, scan
 
 DRAWS = 3
 PER_CLASS = 10

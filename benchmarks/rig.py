@@ -16,7 +16,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from benchmarks.corpora import read_rows, split_file
-from tagtide.broker.embedded import find_program
+from tagtide.redis.embedded import find_program
 
 TAGTIDE = [sys.executable, "-m", "tagtide"]
 INPUT, LABELS, DEAD = "tagtide", "{tagtide}:labels", "{tagtide}:dead"

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.papers.tables import among, print_table
 from benchmarks.papers.trials import Trials
-from tagtide.learning.evaluation import evaluate
+from tagtide.evaluation.scores import evaluate
 from tagtide.plugin import hookimpl, register
 from tagtide_plugins.sa_svm.annealing import AnnealedSvm, Trial
 

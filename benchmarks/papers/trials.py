@@ -8,12 +8,12 @@ from collections import defaultdict
 from benchmarks.corpora import split_file
 from tagtide.chain.batches import keep_columns
 from tagtide.chain.document import Document
+from tagtide.chain.lesson import Lesson
 from tagtide.chain.predictions import Calibration
-from tagtide.chain.recipe import Lesson
 from tagtide.chain.spec import load_chain
 from tagtide.corpus import read_labelled
+from tagtide.evaluation.scores import evaluate
 from tagtide.learning.counting import count_corpus, count_documents
-from tagtide.learning.evaluation import evaluate
 from tagtide.learning.fitting import fit
 
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tagtide.chain.document import Document
     from tagtide.chain.model import Model, Tag, load
     from tagtide.errors import TagtideError
-    from tagtide.learning.evaluation import evaluate
+    from tagtide.evaluation.scores import evaluate
     from tagtide.learning.training import train
 
 __all__ = ["Document", "Model", "Tag", "TagtideError", "evaluate", "load", "train"]
@@ -18,7 +18,7 @@ _HOMES = {
     "Model": "chain.model",
     "Tag": "chain.model",
     "TagtideError": "errors",
-    "evaluate": "learning.evaluation",
+    "evaluate": "evaluation.scores",
     "load": "chain.model",
     "train": "learning.training",
 }

@@ -1,17 +1,15 @@
 """All that a plugin needs, and the only module of tagtide that it should import."""
 
-from tagtide.chain.arrays import Array, Matrix, offsets_of, with_values
 from tagtide.chain.batches import Batch, Examples, Passages, keep_columns
-from tagtide.chain.compiled import cached_tables, helper, kernel
 from tagtide.chain.document import Document
 from tagtide.chain.hookspecs import hookimpl
-from tagtide.chain.prefetching import prefetch
-from tagtide.chain.recipe import Lesson, Recipe
+from tagtide.chain.lesson import Lesson
 from tagtide.chain.registry import register
-from tagtide.chain.spec import Chain
 from tagtide.chain.stages import (
+    Chain,
     Classifier,
     Reader,
+    Recipe,
     Selector,
     Stage,
     Tokenizer,
@@ -19,10 +17,13 @@ from tagtide.chain.stages import (
     Weighter,
 )
 from tagtide.chain.state import State
-from tagtide.chain.terms.text import Spans, Text, normalize
-from tagtide.chain.terms.vocabulary import Vocabulary
+from tagtide.compiled.arrays import Array, Matrix, offsets_of, with_values
+from tagtide.compiled.kernels import cached_tables, helper, kernel
+from tagtide.compiled.prefetching import prefetch
 from tagtide.errors import ChainError, CorpusError, DocumentError
 from tagtide.progress import track
+from tagtide.text.spans import Spans, Text, normalize
+from tagtide.text.vocabulary import Vocabulary
 
 __all__ = [
     "Array",

@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tagtide.chain.terms.hashing import tally
-from tagtide.chain.terms.vocabulary import GrowingVocabulary
 from tagtide.plugin import Matrix, Passages, Spans, Vocabulary, keep_columns
+from tagtide.text.hashing import tally
+from tagtide.text.vocabulary import GrowingVocabulary
 
 
 def random_documents(rng):

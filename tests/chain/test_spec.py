@@ -10,7 +10,7 @@ import pytest
 import tagtide
 from tagtide.chain import registry as registry_module
 from tagtide.chain.registry import Origin, Registry, registry
-from tagtide.chain.spec import Chain, load_chain, parse_overrides
+from tagtide.chain.spec import build_chain, chain_table, load_chain, parse_overrides
 from tagtide.errors import PluginError, TagtideError
 from tagtide.plugin import Classifier, Tokenizer, hookimpl, register
 
@@ -57,7 +57,7 @@ def test_a_strangers_stages_train_save_and_serve(strangers, news):
     model = tagtide.Model.from_bytes(tagtide.train(news, options=options).to_bytes())
     assert model.tag(news[5])[0].label == news[5].label
     assert news[5].text[:3] in [model.vocabulary[n] for n in range(len(model.vocabulary))]
-    assert model.chain.to_table()["classifier"]["inner"]["name"] == "linear-svm"
+    assert chain_table(model.chain)["classifier"]["inner"]["name"] == "linear-svm"
 
 
 def test_what_fit_leaves_out_of_its_state_fails_in_training(strangers, news):
@@ -88,7 +88,7 @@ def test_a_chains_files_are_found_beside_it(tmp_path):
     path.write_text('classifier = "nb"\n[tokenizer]\nname = "jieba"\ndictionary = "words.txt"')
     chain = load_chain(path)
     assert (chain.name, chain.tokenizer.dictionary) == ("mine", tmp_path / "words.txt")
-    assert Chain.from_table(chain.to_table()) == chain
+    assert build_chain(chain_table(chain)) == chain
     given = load_chain(path, {"tokenizer.dictionary": "other.txt"})
     assert given.tokenizer.dictionary == Path.cwd() / "other.txt"
 

@@ -8,7 +8,7 @@ import tagtide
 from tagtide.chain.registry import registry
 from tagtide.chain.spec import load_chain
 from tagtide.cli.commands.chains import commands
-from tagtide.learning.evaluation import evaluate
+from tagtide.evaluation.scores import evaluate
 from tests.support.news import make_news, write_jsonl
 
 INSTALLED = [entry.name for entry in registry().chains if entry.origin.package == "tagtide"]

@@ -14,6 +14,7 @@ import pytest
 
 import tagtide
 from tagtide import Document
+from tagtide.chain.spec import chain_table
 from tests.support.corpora import rows_of, save, save_workbook, table
 from tests.support.news import make_news, write_jsonl
 
@@ -147,8 +148,8 @@ def test_a_file_given_as_a_text_is_not_tagged_by_its_name(cli, model_file, tmp_p
 
 
 def test_a_model_whose_plugin_is_missing_names_it(model, tmp_path, monkeypatch):
-    elsewhere = {**model.chain.to_table(), "classifier": {"name": "uninstalled"}}
-    monkeypatch.setattr(type(model.chain), "to_table", lambda _: elsewhere)
+    elsewhere = {**chain_table(model.chain), "classifier": {"name": "uninstalled"}}
+    monkeypatch.setattr("tagtide.chain.model.chain_table", lambda _: elsewhere)
     copy.copy(model).save(tmp_path / "m")
     with pytest.raises(tagtide.TagtideError, match=r"cannot open the model.*uninstalled"):
         tagtide.load(tmp_path / "m")

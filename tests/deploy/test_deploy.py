@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tagtide.service.settings import Settings, load_settings
+from tagtide.runtime.settings import Settings, load_settings
 
 ROOT = Path(__file__).parents[2]
 UNIT = ROOT / "systemd/tagtide@.service"

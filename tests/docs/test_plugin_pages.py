@@ -5,7 +5,7 @@ import pytest
 
 import tagtide
 from tagtide.chain.catalog import catalog
-from tagtide.chain.spec import load_chain
+from tagtide.chain.spec import chain_table, load_chain
 from tests.support.markdown import DOCS, code_blocks, section
 
 REFERENCE = "plugin-reference.md"
@@ -23,7 +23,7 @@ def test_the_references_chain_trains(news, tmp_path):
 
 @pytest.mark.parametrize("kind", ["reader", "tokenizer", "selector", "weighter", "classifier"])
 def test_the_reference_has_the_default_stages_options_and_defaults(kind):
-    name = load_chain("default").to_table()[kind]["name"]
+    name = chain_table(load_chain("default"))[kind]["name"]
     (stage,) = [s for s in catalog()["stages"] if (s["kind"], s["name"]) == (kind, name)]
     text = section(REFERENCE, "Options of the default chain", name)
     rows = re.findall(r"^\| `(\w+)` \| (?:`(.*?)` )?\|", text, re.MULTILINE)

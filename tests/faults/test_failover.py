@@ -6,8 +6,8 @@ import pytest
 import redis
 from redis.crc import key_slot
 
-from tagtide.broker.server import connect
 from tagtide.errors import ServerError
+from tagtide.redis.server import connect
 from tests.support.servers import cluster_port, wait_until
 from tests.support.workers import add_news, assert_each_once, published
 

@@ -10,9 +10,9 @@ import time
 import pytest
 import redis
 
-from tagtide.broker import server as connections
 from tagtide.errors import ServerError
-from tagtide.service.hooks import WorkerHook
+from tagtide.redis import server as connections
+from tagtide.runtime.hooks import WorkerHook
 from tests.support.servers import wait_until
 from tests.support.workers import LABELS, add_news, assert_each_once, published
 

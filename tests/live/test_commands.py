@@ -10,11 +10,11 @@ import typer
 
 import tagtide
 from tagtide import Document
-from tagtide.broker.store.labels import store_labels
-from tagtide.broker.store.state import read_state, remember
-from tagtide.broker.store.versions import find_version
 from tagtide.cli.reviewing import Review
-from tagtide.service.live.chains import chain_record
+from tagtide.retraining.chains import chain_record
+from tagtide.store.labels import store_labels
+from tagtide.store.standing import read_standing, remember
+from tagtide.store.versions import find_version
 from tests.support.live import human_labels, moody_chain, retrain_here, send, tag_waiting
 from tests.support.news import make_news, write_jsonl
 from tests.support.servers import entries
@@ -58,7 +58,7 @@ def test_from_labels_to_a_corrected_model_and_back(on_news, cli, redis_server, s
     on_news("models", "export", tmp_path / "live.model")
     assert tagtide.load(tmp_path / "live.model").version == first
     on_news("models", "release")
-    assert not read_state(server).held
+    assert not read_standing(server).held
 
 
 def test_mistakes_get_one_message_and_change_nothing(on_news, server, tmp_path):

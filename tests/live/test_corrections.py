@@ -3,9 +3,9 @@
 import pytest
 
 from tagtide import Document
-from tagtide.broker.store.labels import store_labels
-from tagtide.service.live.serving import LiveModel, learning_hooks
-from tagtide.service.settings import Settings
+from tagtide.runtime.settings import Settings
+from tagtide.store.labels import store_labels
+from tagtide.worker.serving import LiveModel, learning_hooks
 from tests.support.live import human_labels, retrain_here, send, tag_waiting
 from tests.support.news import make_news
 from tests.support.servers import entries, wait_until

@@ -8,16 +8,16 @@ import signal
 import pytest
 
 from tagtide import Document
-from tagtide.broker.server import connect
-from tagtide.broker.store.labels import store_labels
-from tagtide.broker.store.lease import Lease, is_leased
-from tagtide.broker.store.state import read_state, remember
-from tagtide.broker.store.versions import find_version, roll_back
-from tagtide.service.live.chains import chain_record
-from tagtide.service.live.retraining import Retraining
-from tagtide.service.live.schedule import Schedule
-from tagtide.service.overview import learning_overview
-from tagtide.service.settings import Settings
+from tagtide.monitoring.overview import learning_overview
+from tagtide.redis.server import connect
+from tagtide.retraining.chains import chain_record
+from tagtide.retraining.process import Retraining
+from tagtide.retraining.schedule import Schedule
+from tagtide.runtime.settings import Settings
+from tagtide.store.labels import store_labels
+from tagtide.store.lease import Lease, is_leased
+from tagtide.store.standing import read_standing, remember
+from tagtide.store.versions import find_version, roll_back
 from tests.support.live import moody_chain, retrain_here, send
 from tests.support.news import make_news
 from tests.support.packages import ROOT
@@ -107,7 +107,7 @@ def test_a_round_that_fails_or_is_killed_leaves_the_live_model_and_says_why(
     server.client.pexpire("{news}:lease", 1)
     wait_until(lambda: last_failure("never finished"))
     assert {label["model"] for label in entries(server.client, LABELS)} == {live}
-    assert read_state(server).live == live
+    assert read_standing(server).live == live
     assert not any(json.dumps(d.text)[1:-1] in daemon.log or d.text in daemon.log for d in news)
 
 
@@ -156,7 +156,7 @@ def test_a_round_is_due_when_something_is_new_and_its_time_has_come(
 ):
     started = []
     monkeypatch.setattr(Retraining, "start", lambda *_: started.append(True))
-    monkeypatch.setattr("tagtide.service.live.schedule._SETTLING_SECONDS", 0)
+    monkeypatch.setattr("tagtide.retraining.schedule._SETTLING_SECONDS", 0)
     store_labels(server, make_news(3))
     live = retrain_here(server).model
     schedule = Schedule(server, Settings(retrain_every=every))

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tagtide import Document
-from tagtide.broker.dead import dead_letters, replay
-from tagtide.broker.entries import Layout
-from tagtide.broker.server import connect
-from tagtide.broker.store.feedback import apply_feedback, layout_in_use, share_layout
-from tagtide.broker.store.labels import HumanLabels, Stored, store_labels
-from tagtide.broker.store.state import read_state, refuse_eviction, topic_sizes
 from tagtide.errors import ServerError
+from tagtide.redis.server import connect
+from tagtide.store.feedback import apply_feedback, layout_in_use, share_layout
+from tagtide.store.labels import HumanLabels, Stored, store_labels
+from tagtide.store.standing import read_standing, refuse_eviction, topic_sizes
+from tagtide.transport.dead import dead_letters, replay
+from tagtide.transport.entries import Layout
 from tests.support.live import human_labels
 from tests.support.servers import entries
 
@@ -42,7 +42,7 @@ def test_the_latest_label_wins_and_earlier_states_can_be_recalled(server):
         batch = [Document(f"text {rng.randrange(20)}", label=rng.choice("abc")) for _ in range(5)]
         store_labels(server, batch, correcting=rng.random() < 0.5)
         expected |= {document.text: document.label for document in batch}
-        earlier[read_state(server).labels] = dict(expected)
+        earlier[read_standing(server).labels] = dict(expected)
     assert human_labels(server) == expected
     assert topic_sizes(server) == Counter(expected.values())
     log = HumanLabels.read(server)
@@ -52,9 +52,9 @@ def test_the_latest_label_wins_and_earlier_states_can_be_recalled(server):
 
 def test_learning_the_same_labels_again_is_nothing_new(server, news):
     store_labels(server, news)
-    before = read_state(server).inputs
+    before = read_standing(server).inputs
     assert store_labels(server, news) == Stored(unchanged=len(news))
-    assert read_state(server).inputs == before
+    assert read_standing(server).inputs == before
 
 
 def test_streams_that_share_a_server_keep_their_labels_apart(server, redis_server, news):

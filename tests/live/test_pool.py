@@ -3,10 +3,10 @@
 import random
 
 from tagtide import Document
-from tagtide.broker.store.labels import store_labels
-from tagtide.broker.store.pool import Bounds, add_to_pool, read_pool
-from tagtide.broker.store.state import read_state
-from tagtide.service.overview import learning_overview
+from tagtide.monitoring.overview import learning_overview
+from tagtide.store.labels import store_labels
+from tagtide.store.pool import Bounds, add_to_pool, read_pool
+from tagtide.store.standing import read_standing
 from tests.support.live import human_labels, retrain_here, send, tag_waiting
 from tests.support.news import make_news
 
@@ -14,10 +14,10 @@ from tests.support.news import make_news
 def test_the_pool_holds_each_text_once_and_a_repeat_is_nothing_new(server):
     bounds = Bounds(100, 1 << 20)
     add_to_pool(server, [Document("央行降息", id="1"), Document("央行降息 ", id="2")], bounds)
-    before = read_state(server).inputs
+    before = read_standing(server).inputs
     add_to_pool(server, [Document(title="央行降息")], bounds)
     assert read_pool(server) == [Document("央行降息", id="1")]
-    assert read_state(server).inputs == before
+    assert read_standing(server).inputs == before
 
 
 def test_the_pool_keeps_within_both_bounds_and_counts_its_bytes_exactly(server):
@@ -27,7 +27,7 @@ def test_the_pool_keeps_within_both_bounds_and_counts_its_bytes_exactly(server):
         texts = [f"{turn} {n} " + "x" * rng.randrange(longest) for n in range(rng.randrange(40))]
         add_to_pool(server, list(map(Document, texts)), bounds)
         sizes = list(map(len, server.client.hvals("{news}:pool")))
-        assert sum(sizes) == read_state(server).pool_bytes
+        assert sum(sizes) == read_standing(server).pool_bytes
         fullest = max(fullest[0], len(sizes)), max(fullest[1], sum(sizes))
     assert fullest[0] == bounds.documents
     assert 0.9 * bounds.bytes < fullest[1] <= bounds.bytes

@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 import tagtide
 from tagtide import Document
-from tagtide.broker.store import blobs
-from tagtide.broker.store.labels import HumanLabels, store_labels
-from tagtide.broker.store.lease import Lease
-from tagtide.broker.store.pool import Bounds, add_to_pool
-from tagtide.broker.store.state import read_state, remember
-from tagtide.broker.store.versions import find_version, list_versions, release, roll_back
 from tagtide.errors import ConfigError, ModelFileError, ServerError
-from tagtide.service.live import round as round_module
-from tagtide.service.live.chains import chain_record
-from tagtide.service.live.serving import LiveModel, load_version
+from tagtide.retraining import round as round_module
+from tagtide.retraining.chains import chain_record
+from tagtide.store import blobs
+from tagtide.store.labels import HumanLabels, store_labels
+from tagtide.store.lease import Lease
+from tagtide.store.pool import Bounds, add_to_pool
+from tagtide.store.standing import read_standing, remember
+from tagtide.store.versions import find_version, list_versions, release, roll_back
+from tagtide.worker.serving import LiveModel, load_version
 from tests.support.live import retrain_here
 from tests.support.news import make_news
 
@@ -93,14 +93,14 @@ def test_a_rollback_with_nowhere_to_go_changes_nothing(server, first):
     for target in ("", "nonesuch"):
         with pytest.raises(ConfigError, match="`tagtide models` lists"):
             roll_back(server, target)
-    assert (read_state(server).live, read_state(server).held) == (first, False)
+    assert (read_standing(server).live, read_standing(server).held) == (first, False)
 
 
 def test_a_rollback_during_a_round_beats_the_round(server, first, monkeypatch):
     next_version(server, 1)
     watch_rounds(monkeypatch, lambda *_, **__: roll_back(server))
     assert next_version(server, 2).outcome == "kept"
-    assert read_state(server).live == first
+    assert read_standing(server).live == first
     assert stored_parts(server) == named_parts(server)
 
 
@@ -151,7 +151,7 @@ def test_a_large_model_is_stored_in_small_parts(server):
 
 
 def test_a_damaged_model_is_never_served_and_a_round_repairs_it(server, first, monkeypatch):
-    monkeypatch.setattr("tagtide.service.live.serving._POLL_SECONDS", 0)
+    monkeypatch.setattr("tagtide.worker.serving._POLL_SECONDS", 0)
     running = LiveModel(server)
     running.current()
     next_version(server, 1)
@@ -166,7 +166,7 @@ def test_a_damaged_model_is_never_served_and_a_round_repairs_it(server, first, m
 def test_a_labelled_page_that_cannot_be_read_does_not_stop_retraining(server, first):
     store_labels(server, [Document(html="<div>" * 100_000 + "央行", label="财经")])
     assert "left out 1 document" in next_version(server, 1).reason
-    assert read_state(server).live != first
+    assert read_standing(server).live != first
 
 
 def test_incremental_counts_take_only_the_changes_and_equal_a_fresh_start(server, monkeypatch):

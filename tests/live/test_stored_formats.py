@@ -4,14 +4,14 @@ from collections import Counter
 
 import pytest
 
-from tagtide.broker.dead import dead_letters
-from tagtide.broker.store.labels import HumanLabels
-from tagtide.broker.store.pool import read_pool
-from tagtide.broker.store.state import FORMAT, read_state
-from tagtide.broker.store.versions import list_versions, release
-from tagtide.service.live.carried import find_incumbent, label_changes
-from tagtide.service.live.serving import load_version
-from tagtide.service.overview import learning_overview
+from tagtide.monitoring.overview import learning_overview
+from tagtide.retraining.carried import find_incumbent, label_changes
+from tagtide.store.labels import HumanLabels
+from tagtide.store.pool import read_pool
+from tagtide.store.standing import FORMAT, read_standing
+from tagtide.store.versions import list_versions, release
+from tagtide.transport.dead import dead_letters
+from tagtide.worker.serving import load_version
 from tests.support.dumps import FIXTURES, restore
 from tests.support.live import retrain_here, tag_waiting
 
@@ -23,7 +23,7 @@ def restored(request, server):
 
 
 def test_every_stored_part_can_be_read(restored):
-    labels, state = HumanLabels.read(restored), read_state(restored)
+    labels, state = HumanLabels.read(restored), read_standing(restored)
     sizes = {"体育": 2, "健康": 3, "科技": 2, "财经": 2}
     assert Counter(document.label for document in labels.current()) == sizes
     assert (labels.current()[-1].text, labels.current()[-1].id) == ("足球联赛决赛", "7")

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from tagtide.chain.spec import KINDS
+from tagtide.chain.stages import KINDS
 from tagtide.errors import PluginError
 from tagtide.scaffold import write_plugin
 from tests.support.packages import install, run_pytest

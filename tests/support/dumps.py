@@ -9,13 +9,13 @@ import json
 from pathlib import Path
 
 from tagtide import Document
-from tagtide.broker.embedded import throwaway_server
-from tagtide.broker.entries import Layout
-from tagtide.broker.store.feedback import apply_feedback, share_layout
-from tagtide.broker.store.labels import store_labels
-from tagtide.broker.store.state import FORMAT, remember
-from tagtide.broker.store.versions import roll_back
-from tagtide.service.live.chains import chain_record
+from tagtide.redis.embedded import throwaway_server
+from tagtide.retraining.chains import chain_record
+from tagtide.store.feedback import apply_feedback, share_layout
+from tagtide.store.labels import store_labels
+from tagtide.store.standing import FORMAT, remember
+from tagtide.store.versions import roll_back
+from tagtide.transport.entries import Layout
 from tests.support.live import retrain_here, send, tag_waiting
 from tests.support.news import make_news
 

@@ -1,12 +1,12 @@
 """The daemon's learning, driven in process, which is quicker than the commands."""
 
-from tagtide.broker.store.labels import HumanLabels
-from tagtide.broker.store.lease import Lease
-from tagtide.broker.streams import publish
-from tagtide.service.live.round import retrain
-from tagtide.service.live.serving import LiveModel, learning_hooks
-from tagtide.service.settings import Settings
-from tagtide.service.worker import Worker
+from tagtide.retraining.round import retrain
+from tagtide.runtime.settings import Settings
+from tagtide.store.labels import HumanLabels
+from tagtide.store.lease import Lease
+from tagtide.transport.streams import publish
+from tagtide.worker.serving import LiveModel, learning_hooks
+from tagtide.worker.worker import Worker
 from tests.support.packages import declare
 from tests.support.servers import entries
 

@@ -15,8 +15,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tagtide.broker.embedded import PrivateServer, find_program
-from tagtide.broker.server import connect
+from tagtide.redis.embedded import PrivateServer, find_program
+from tagtide.redis.server import connect
 
 pytest_plugins = ["tests.support.workers"]
 

@@ -11,11 +11,11 @@ from contextlib import suppress
 
 import pytest
 
-from tagtide.service.hooks import FixedModel
-from tagtide.service.log import configure_logging
-from tagtide.service.settings import Settings
-from tagtide.service.vitals import Vitals
-from tagtide.service.worker import Worker
+from tagtide.runtime.hooks import FixedModel
+from tagtide.runtime.log import configure_logging
+from tagtide.runtime.settings import Settings
+from tagtide.runtime.vitals import Vitals
+from tagtide.worker.worker import Worker
 from tests.support.servers import entries, wait_until
 
 LABELS, DEAD = "{news}:labels", "{news}:dead"

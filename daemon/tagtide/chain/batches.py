@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tagtide.chain.arrays import Array, Matrix, offsets_of
-from tagtide.chain.compiled import kernel
-from tagtide.chain.terms.vocabulary import Vocabulary
+from tagtide.compiled.arrays import Array, Matrix, offsets_of
+from tagtide.compiled.kernels import kernel
+from tagtide.text.vocabulary import Vocabulary
 
 NEVER_HELD_OUT = -1
 

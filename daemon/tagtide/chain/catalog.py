@@ -11,8 +11,8 @@ import msgspec
 
 from tagtide.chain.options import describe_stage, option_types
 from tagtide.chain.registry import Entry, registry
-from tagtide.chain.spec import KINDS, load_chain
-from tagtide.chain.stages import Stage
+from tagtide.chain.spec import load_chain
+from tagtide.chain.stages import KINDS, Stage
 
 Record = dict[str, Any]
 

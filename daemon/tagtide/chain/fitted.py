@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagtide.chain.arrays import Array, Matrix
 from tagtide.chain.batches import Batch, Passages
-from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
+from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document, check_size
 from tagtide.chain.registry import registry
-from tagtide.chain.spec import Chain
-from tagtide.chain.stages import Classifier, Reader, Stage, Tokenizer, Weighter
+from tagtide.chain.stages import Chain, Classifier, Reader, Stage, Tokenizer, Weighter
 from tagtide.chain.state import State, as_saved
-from tagtide.chain.terms.hashing import Tally, tally
-from tagtide.chain.terms.text import Spans, Text
-from tagtide.errors import DocumentError, PluginError, TagtideError
+from tagtide.compiled.arrays import Array, Matrix
+from tagtide.errors import PluginError, TagtideError
+from tagtide.text.hashing import Tally, tally
+from tagtide.text.spans import Spans, Text
 
 # Work is done in pieces this large, so that its arrays stay in the processor's cache.
 _PIECE_CHARACTERS = 100_000
@@ -59,18 +58,12 @@ def pieces(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
         first = characters = 0
         for last, size in enumerate(sizes, 1):
             if size > MAX_DOCUMENT_BYTES // 4:
-                _check_size(group[last - 1])
+                large = group[last - 1]
+                check_size(large.text, large.title, large.html)
             characters += size
             if characters >= _PIECE_CHARACTERS or last == len(group):
                 yield group[first:last]
                 first, characters = last, 0
-
-
-def _check_size(document: Document) -> None:
-    fields = (document.text, document.title, document.html)
-    if sum(len(field.encode(errors="replace")) for field in fields) > MAX_DOCUMENT_BYTES:
-        name = f"document {document.id}" if document.id else "a document"
-        raise DocumentError(f"{name} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB")
 
 
 class Terms(NamedTuple):

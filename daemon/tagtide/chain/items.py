@@ -37,7 +37,8 @@ def as_document(item: object) -> Document:
         return Document(_text(item))
     if not any(name in item for name in _CONTENT):
         raise TypeError(f"expected a text, title or html key, and found only {list(item)!r:.80}")
-    return Document(*(_text(item.get(name)) for name in _CONTENT))
+    text, title, html = (_text(item.get(name)) for name in _CONTENT)
+    return Document(text, title, html)
 
 
 def _text(value: object) -> str:

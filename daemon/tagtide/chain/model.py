@@ -15,13 +15,14 @@ from tagtide.chain.explanation import deciding_terms
 from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
 from tagtide.chain.items import Item, as_document, as_documents, check_min_score
 from tagtide.chain.predictions import Calibration, Predictions, Tag, decide
-from tagtide.chain.spec import Chain
+from tagtide.chain.spec import build_chain, chain_table
+from tagtide.chain.stages import Chain
 from tagtide.chain.state import State
-from tagtide.chain.terms.hashing import Tally
-from tagtide.chain.terms.text import Text, decode
-from tagtide.chain.terms.vocabulary import Vocabulary
 from tagtide.errors import ChainError, ModelFileError, PluginError
 from tagtide.files import replacing
+from tagtide.text.hashing import Tally
+from tagtide.text.spans import Text, decode
+from tagtide.text.vocabulary import Vocabulary
 
 __all__ = ["Model", "Predictions", "Tag", "load"]
 
@@ -107,7 +108,7 @@ class Model:
     def _contents(self) -> State:
         codes, offsets = self.vocabulary.spellings
         return {
-            "chain": self.chain.to_table(),
+            "chain": chain_table(self.chain),
             "labels": self.labels,
             "spellings": np.frombuffer(decode(codes).encode(errors="surrogatepass"), np.uint8),
             "lengths": np.diff(offsets).astype(np.uint32),
@@ -120,7 +121,7 @@ class Model:
 
     @classmethod
     def _from_contents(cls, contents: State) -> "Model":
-        chain, labels = Chain.from_table(contents["chain"]), contents["labels"]
+        chain, labels = build_chain(contents["chain"]), contents["labels"]
         codes, _ = Text.of([contents["spellings"].tobytes().decode(errors="surrogatepass")])
         offsets = np.concatenate([[0], contents["lengths"].astype(np.uint32).cumsum(dtype="i8")])
         if offsets[-1] != len(codes) or len(offsets) != len(contents["kinds"]) + 1 or not labels:

@@ -9,8 +9,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.state import State, flatten, unflatten
+from tagtide.compiled.arrays import Array
 from tagtide.errors import ModelFileError
 
 FORMAT = 1

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from tagtide.chain.arrays import Array
-from tagtide.chain.compiled import kernel
+from tagtide.compiled.arrays import Array
+from tagtide.compiled.kernels import kernel
 
 NO_TEXT, NO_KNOWN_TERM, UNSURE = -1, -2, -3
 _REASONS = {

@@ -1,12 +1,12 @@
 """Finds installed plugins, and looks up their stages and chains by name."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pluggy
 
@@ -43,6 +43,10 @@ class Registry:
     def __init__(self) -> None:
         self.stages: list[Entry[type[Stage]]] = []
         self.chains: list[Entry[Path]] = []
+        self.commands: list[Entry[Callable[..., None]]] = []
+        self.formats: list[Entry[hookspecs.Format]] = []
+        self.outputs: list[Entry[hookspecs.Output]] = []
+        self.fields: list[str] = []
         self.broken: list[tuple[Origin, str]] = []
 
     def add(self, plugin: object, origin: Origin) -> None:
@@ -51,9 +55,15 @@ class Registry:
         manager.add_hookspecs(hookspecs)
         manager.register(plugin, origin.plugin)
         manager.check_pending()
+
+        def offered(kind: str) -> list[Entry[Any]]:
+            found = getattr(manager.hook, f"register_{kind}s")()
+            return [Entry(kind, name, each[name], origin) for each in found for name in each]
+
         stages = [item for found in manager.hook.register_stages() for item in found.items()]
-        chains = [item for found in manager.hook.register_chains() for item in found.items()]
-        if not stages and not chains:
+        chains, commands, formats, outputs = map(offered, ("chain", "command", "format", "output"))
+        fields = [name for found in manager.hook.register_fields() for name in found]
+        if not any((stages, chains, commands, formats, outputs, fields)):
             raise TypeError("it registers nothing; are its hooks marked with @hookimpl?")
         for name, stage in stages:
             if not (
@@ -62,7 +72,11 @@ class Registry:
                 raise TypeError(f"{name!r} is not a subclass of a stage such as Tokenizer")
             if "name" in stage.__dataclass_fields__:
                 raise TypeError(f"{name!r} has an option called name, which chains reserve")
-        self.chains += [Entry("chain", name, Path(path), origin) for name, path in chains]
+        self.chains += [replace(chain, value=Path(chain.value)) for chain in chains]
+        self.commands += commands
+        self.formats += formats
+        self.outputs += outputs
+        self.fields += fields
         self.stages += [Entry(stage.kind, name, stage, origin) for name, stage in stages]
 
     def stage(self, kind: str, name: str) -> type[Stage]:

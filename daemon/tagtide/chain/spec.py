@@ -2,66 +2,50 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from tagtide.chain.options import Override, build_stage, describe_stage, nested_stages
-from tagtide.chain.recipe import Recipe
 from tagtide.chain.registry import choices, registry
-from tagtide.chain.stages import Classifier, Reader, Selector, Stage, Tokenizer, Weighter
+from tagtide.chain.stages import KINDS, Chain
 from tagtide.errors import ChainError, PluginError
 
-KINDS: dict[str, type[Stage]] = {
-    base.kind: base for base in (Reader, Tokenizer, Selector, Weighter, Classifier, Recipe)
-}
 # What a chain gets for a stage that it does not name.
 _USUAL = {"reader": "news", "tokenizer": "jieba"}
 _NO_STAGE = "none"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chain:
-    name: str
-    description: str = ""
-    reader: Reader
-    tokenizer: Tokenizer
-    selector: Selector | None = None
-    weighter: Weighter | None = None
-    classifier: Classifier
-    recipe: Recipe | None = None
+def chain_table(chain: Chain) -> dict[str, Any]:
+    """The table that builds `chain` again."""
+    stages = {kind: describe_stage(stage) for kind, stage in chain.stages().items()}
+    return {"name": chain.name, "description": chain.description, **stages}
 
-    def __post_init__(self) -> None:
-        for kind, outer in self.stages().items():
-            for stage in nested_stages(outer):
-                name = registry().name_of(stage)
-                try:
-                    stage.check(self)
-                except ValueError as error:
-                    raise ChainError(f"{kind} ({name}): {error}") from None
 
-    def stages(self) -> dict[str, Stage]:
-        return {kind: stage for kind in KINDS if (stage := getattr(self, kind))}
+def build_chain(table: Mapping[str, Any], folder: Path | None = None) -> Chain:
+    for key in table.keys() - {"name", "description", *KINDS}:
+        raise ChainError(f"{key} is not a part of a chain {choices(key, KINDS)}")
+    if table.get("classifier", _NO_STAGE) == _NO_STAGE:
+        raise ChainError('it has no classifier; add a [classifier] table with name = "..."')
+    stages: dict[str, Any] = {
+        kind: build_stage(KINDS[kind], given, kind, folder)
+        for kind, given in {**_USUAL, **table}.items()
+        if kind in KINDS and (given != _NO_STAGE or kind in _USUAL)
+    }
+    name, description = table.get("name", "custom"), table.get("description", "")
+    return checked(Chain(name=str(name), description=str(description), **stages))
 
-    def to_table(self) -> dict[str, Any]:
-        stages = {kind: describe_stage(stage) for kind, stage in self.stages().items()}
-        return {"name": self.name, "description": self.description, **stages}
 
-    @classmethod
-    def from_table(cls, table: Mapping[str, Any], folder: Path | None = None) -> "Chain":
-        for key in table.keys() - {"name", "description", *KINDS}:
-            raise ChainError(f"{key} is not a part of a chain {choices(key, KINDS)}")
-        if table.get("classifier", _NO_STAGE) == _NO_STAGE:
-            raise ChainError('it has no classifier; add a [classifier] table with name = "..."')
-        stages: dict[str, Any] = {
-            kind: build_stage(KINDS[kind], given, kind, folder)
-            for kind, given in {**_USUAL, **table}.items()
-            if kind in KINDS and (given != _NO_STAGE or kind in _USUAL)
-        }
-        name, description = table.get("name", "custom"), table.get("description", "")
-        return cls(name=str(name), description=str(description), **stages)
+def checked(chain: Chain) -> Chain:
+    """Let each stage refuse the company that it is in."""
+    for kind, outer in chain.stages().items():
+        for stage in nested_stages(outer):
+            try:
+                stage.check(chain)
+            except ValueError as error:
+                raise ChainError(f"{kind} ({registry().name_of(stage)}): {error}") from None
+    return chain
 
 
 def chain_file(source: str | PathLike[str]) -> Path:
@@ -76,7 +60,7 @@ def load_chain(
 ) -> Chain:
     """Build and check a chain. `overrides` maps paths such as `classifier.c` to values."""
     if isinstance(source, Chain):
-        table, folder, title = source.to_table(), None, source.name
+        table, folder, title = chain_table(source), None, source.name
     else:
         path = chain_file(source)
         title, folder = str(source), path.absolute().parent
@@ -84,7 +68,7 @@ def load_chain(
     try:
         for where, value in (overrides or {}).items():
             _override(table, where, value)
-        return Chain.from_table(table, folder)
+        return build_chain(table, folder)
     except (ChainError, PluginError) as error:
         raise type(error)(f"chain {title}: {error}") from None
 

@@ -10,14 +10,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import Field, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
-from tagtide.chain.arrays import Array, Matrix
 from tagtide.chain.batches import Batch, Examples, Passages
 from tagtide.chain.document import Document
+from tagtide.chain.lesson import Lesson
 from tagtide.chain.state import State
-from tagtide.chain.terms.text import Spans, Text
-
-if TYPE_CHECKING:
-    from tagtide.chain.spec import Chain
+from tagtide.compiled.arrays import Array, Matrix
+from tagtide.text.spans import Spans, Text
 
 
 @dataclass_transform(kw_only_default=True)
@@ -130,3 +128,33 @@ class UpdatableClassifier(Classifier):
         New terms and new labels come as extra columns on the right. A row of negative targets
         takes an earlier example back.
         """
+
+
+class Recipe(Stage):
+    """Guesses labels for unlabeled documents, which the chain then learns from."""
+
+    kind: ClassVar[str] = "recipe"
+
+    @abstractmethod
+    def teach(self, lesson: Lesson) -> Array:
+        """Unlabeled documents × labels. A row sums to at most 1; zeros leave a document out."""
+
+
+KINDS: dict[str, type[Stage]] = {
+    base.kind: base for base in (Reader, Tokenizer, Selector, Weighter, Classifier, Recipe)
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain:
+    name: str
+    description: str = ""
+    reader: Reader
+    tokenizer: Tokenizer
+    selector: Selector | None = None
+    weighter: Weighter | None = None
+    classifier: Classifier
+    recipe: Recipe | None = None
+
+    def stages(self) -> dict[str, Stage]:
+        return {kind: stage for kind in KINDS if (stage := getattr(self, kind))}

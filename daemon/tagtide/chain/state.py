@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from scipy.sparse import issparse
 
-from tagtide.chain.arrays import Array, Matrix
+from tagtide.compiled.arrays import Array, Matrix
 
 State: TypeAlias = dict[str, Any]
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from tagtide.broker.server import Server
-    from tagtide.service.settings import Settings
+    from tagtide.redis.server import Server
+    from tagtide.runtime.settings import Settings
 
 RedisOption = Annotated[
     str | None,
@@ -37,7 +37,7 @@ def pass_to_subcommand(context: typer.Context, **flags: Any) -> bool:
 @contextmanager
 def connected(config: Path | None, **flags: Any) -> Iterator[tuple["Settings", "Server"]]:
     """The settings and their server, whose errors inside the block become one message."""
-    from tagtide.service.settings import load_settings
+    from tagtide.runtime.settings import load_settings
 
     settings = load_settings(config, **flags)
     server = settings.connect()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import msgspec
 import typer
 
-from tagtide.broker.store.labels import checked_label
 from tagtide.chain.batches import JoinedPassages
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import read
@@ -13,6 +12,7 @@ from tagtide.chain.model import Model
 from tagtide.cli.terminal import one_line, say
 from tagtide.corpus.labels import label_key
 from tagtide.errors import DocumentError
+from tagtide.store.labels import checked_label
 
 _SKIP, _BACK, _TYPE, _QUIT = "s", "b", "t", "q"
 _TOPIC_KEYS = "1234567890acdefghijklmnopruvwxyz"

@@ -9,12 +9,12 @@ import msgspec
 
 from tagtide.chain.document import Document
 from tagtide.cli.terminal import one_line, progress_bars
-from tagtide.corpus.batch import Batch
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.writing import is_table, json_text, write_rows
-from tagtide.learning.tagging import Result, Tagger
+from tagtide.operations.tagging import Result, RowTagger
 from tagtide.progress import track
 
-Tagged = Iterable[tuple[Batch, list[Result]]]
+Tagged = Iterable[tuple[Rows, list[Result]]]
 
 _EXCERPT = 28
 _HEADER = ("id", "label", "score", "text")
@@ -74,7 +74,7 @@ def _width(text: str) -> int:
     return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
-def write_file(path: Path, tagged: Tagged, tagger: Tagger) -> int:
+def write_file(path: Path, tagged: Tagged, tagger: RowTagger) -> int:
     """A table gets the user's own columns and then ours; JSON Lines gets the results alone."""
     ours = ["predicted_label", "predicted_score", "abstain_reason"]
     ours += ["top_labels"] * bool(tagger.top) + ["deciding_terms"] * tagger.explain

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import filterfalse
 
-from tagtide.corpus.batch import Batch
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.summary import Summary
 
 BOM = "\ufeff"
@@ -79,7 +79,7 @@ def _telling_part(block: bytes) -> bytes:
     return b"\n".join(lines)
 
 
-def flag_garbled(batch: Batch, decoder: Decoder) -> Batch:
+def flag_garbled(batch: Rows, decoder: Decoder) -> Rows:
     """Make problems of the rows that `decoder` turned to nonsense."""
     for row, document in enumerate(batch.documents if decoder.damaged else ()):
         if DAMAGE in document.label or _is_garbled(document.title + document.text + document.html):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from tagtide.corpus.batch import Batch
 from tagtide.corpus.decoding import Decoder, flag_garbled
 from tagtide.corpus.formats import delimited, folders, lines
 from tagtide.corpus.formats.json_files import json_lines, json_values, skip_filler
@@ -13,6 +12,7 @@ from tagtide.corpus.formats.records import Records
 from tagtide.corpus.formats.tables import no_header
 from tagtide.corpus.formats.workbooks import read_workbook
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.streams import name_of, read_blocks, suffix_of, whole_lines
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -26,7 +26,7 @@ _SPREAD_JSON = re.compile(r"\s*(\[|\{\s*\n|\{[^\n]*[\[{,][ \t\r]*\n\s+[^\s{]|\{[
 _SNIFF = 4096
 
 
-def read_path(path: Path, options: ReadOptions, summary: Summary, live: bool) -> Iterator[Batch]:
+def read_path(path: Path, options: ReadOptions, summary: Summary, live: bool) -> Iterator[Rows]:
     if path.is_dir() and path != Path("-"):
         return folders.read_folder(path, options, summary)
     name, suffix = name_of(path), suffix_of(path)
@@ -64,7 +64,7 @@ def _plain_form(start: str, suffix: str) -> str | None:
 
 def _read_text(
     chunks: Iterator[str], name: str, form: str | None, options: ReadOptions, summary: Summary
-) -> Iterator[Batch]:
+) -> Iterator[Rows]:
     if form == "json":
         return Records(name, "record", options, summary).batches(json_values(chunks, name))
     blocks = whole_lines(chunks, name)

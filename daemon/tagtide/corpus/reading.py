@@ -10,11 +10,11 @@ from typing import Any, TypeAlias, cast
 from msgspec.structs import replace
 
 from tagtide.chain.document import Document
-from tagtide.corpus.batch import Batch
 from tagtide.corpus.fields import find_columns, listed
 from tagtide.corpus.formats.records import read_items
 from tagtide.corpus.labels import spellings
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.streams import is_named_like_corpus, name_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -38,7 +38,7 @@ def read_batches(
     options: ReadOptions | None = None,
     summary: Summary | None = None,
     live: bool = True,
-) -> Iterator[Batch]:
+) -> Iterator[Rows]:
     """Every row, readable or not. When `live`, a pipe's rows come as soon as they arrive."""
     from tagtide.corpus.detection import read_path
 
@@ -141,7 +141,7 @@ def _refuse_splits(documents: list[Document]) -> None:
         )
 
 
-def _usable(batch: Batch, summary: Summary) -> Iterator[Document]:
+def _usable(batch: Rows, summary: Summary) -> Iterator[Document]:
     labels = spellings(document.label for document in batch.documents)
     for row, document in enumerate(batch.documents):
         if row in batch.problems:

@@ -1,1 +1,1 @@
-"""Training, evaluation, calibration, and choosing between models."""
+"""Making a model: training, calibration, and choosing between candidates."""

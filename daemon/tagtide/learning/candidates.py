@@ -8,11 +8,10 @@ import numpy as np
 
 from tagtide.chain.batches import Batch, Examples
 from tagtide.chain.document import Document
+from tagtide.chain.identity import fingerprints
 from tagtide.chain.options import build_stage
-from tagtide.chain.recipe import Recipe
 from tagtide.chain.registry import registry
-from tagtide.chain.spec import KINDS, Chain
-from tagtide.chain.terms.hashing import fingerprints
+from tagtide.chain.stages import KINDS, Chain, Recipe
 from tagtide.learning.counting import Counted, count_corpus
 from tagtide.learning.fitting import Fit, fit
 from tagtide.learning.teaching import taught

@@ -6,9 +6,9 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Examples
-from tagtide.chain.spec import Chain
+from tagtide.chain.stages import Chain
+from tagtide.compiled.arrays import Array
 from tagtide.errors import TagtideError
 from tagtide.learning import gate
 from tagtide.learning.candidates import HUMAN_ONLY, Candidate, Pool, recipe_names

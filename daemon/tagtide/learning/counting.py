@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagtide.chain.arrays import Array, Matrix
 from tagtide.chain.batches import Batch, Examples, JoinedPassages, Passages
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import Blame, TermFinder, learned, pieces, read
-from tagtide.chain.spec import Chain
-from tagtide.chain.terms.hashing import fingerprints
-from tagtide.chain.terms.vocabulary import GrowingVocabulary, Vocabulary
+from tagtide.chain.identity import fingerprints
+from tagtide.chain.stages import Chain
+from tagtide.compiled.arrays import Array, Matrix
 from tagtide.errors import CorpusError
 from tagtide.progress import track
+from tagtide.text.vocabulary import GrowingVocabulary, Vocabulary
 
 
 @dataclass

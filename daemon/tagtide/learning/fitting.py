@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Batch, Examples, keep_columns
 from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights, learned
 from tagtide.chain.model import Model
 from tagtide.chain.predictions import Calibration
-from tagtide.chain.spec import Chain
-from tagtide.chain.stages import Selector
+from tagtide.chain.stages import Chain, Selector
 from tagtide.chain.state import State
-from tagtide.chain.terms.vocabulary import Vocabulary
+from tagtide.compiled.arrays import Array
+from tagtide.text.vocabulary import Vocabulary
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
+from tagtide.compiled.arrays import Array
 from tagtide.learning.calibration import fit_calibration
 from tagtide.learning.validation import HeldOut
 

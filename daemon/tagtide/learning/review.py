@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tagtide.chain.arrays import Array, with_values
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
 from tagtide.chain.predictions import NO_TEXT
-from tagtide.chain.terms.vocabulary import Vocabulary
+from tagtide.compiled.arrays import Array, with_values
 from tagtide.learning.counting import count_documents
+from tagtide.text.vocabulary import Vocabulary
 
 # The shortlist's two parts. Time and memory grow with the square of their sum.
 _MOST_DOUBTED, _SAMPLED = 1200, 400

@@ -8,7 +8,7 @@ import numpy as np
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
 from tagtide.chain.predictions import Calibration
-from tagtide.chain.spec import Chain
+from tagtide.chain.stages import Chain
 from tagtide.errors import TagtideError
 from tagtide.learning.calibration import fit_calibration
 from tagtide.learning.candidates import HUMAN_ONLY, TEACHING_WORK, Candidate, count_with_pools

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Batch, Examples
 from tagtide.chain.fitted import Blame
-from tagtide.chain.recipe import Lesson, Recipe
-from tagtide.chain.spec import Chain
+from tagtide.chain.lesson import Lesson
+from tagtide.chain.stages import Chain, Recipe
+from tagtide.compiled.arrays import Array
 from tagtide.learning.fitting import fit
 
 _ROUNDING = 1e-3

@@ -7,7 +7,8 @@ from typing import cast
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
 from tagtide.chain.registry import registry
-from tagtide.chain.spec import Chain, load_chain
+from tagtide.chain.spec import load_chain
+from tagtide.chain.stages import Chain
 from tagtide.corpus import Source, read_corpus, read_labelled
 from tagtide.learning.calibration import fit_calibration
 from tagtide.learning.candidates import HUMAN_ONLY, Candidate, count_with_pools

@@ -6,15 +6,15 @@ from typing import cast
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Examples
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import Blame, Scorer
 from tagtide.chain.model import Model
 from tagtide.chain.predictions import Calibration
-from tagtide.chain.spec import Chain
-from tagtide.chain.stages import UpdatableClassifier
+from tagtide.chain.spec import chain_table
+from tagtide.chain.stages import Chain, UpdatableClassifier
 from tagtide.chain.state import as_saved
+from tagtide.compiled.arrays import Array
 from tagtide.learning.counting import Counted, count_documents
 from tagtide.learning.fitting import fit
 
@@ -39,7 +39,7 @@ def can_update(chain: Chain) -> bool:
 
 def current_counts(chain: Chain, counted: Counted, changes: Changes | None) -> Model:
     """A model of the human labels alone: from `changes` if they will do, else from scratch."""
-    if changes and changes.counts.chain.to_table() == chain.to_table():
+    if changes and chain_table(changes.counts.chain) == chain_table(chain):
         counts = apply_changes(changes)
         # An update cannot drop a label that has lost its last example.
         if sorted(counts.labels) == list(counted.labelled.labels):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.batches import Examples
+from tagtide.compiled.arrays import Array
 from tagtide.errors import TagtideError
 from tagtide.learning.fitting import Fit
 from tagtide.progress import track, watched_by

@@ -10,7 +10,8 @@ from typing import Any
 import tomli_w
 
 from tagtide.chain.registry import Entry, choices, registry
-from tagtide.chain.spec import KINDS, chain_file
+from tagtide.chain.spec import chain_file
+from tagtide.chain.stages import KINDS
 from tagtide.errors import PluginError
 
 _TEMPLATES = Path(__file__).with_name("templates")

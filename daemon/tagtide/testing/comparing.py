@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from tagtide.chain.batches import Batch
-from tagtide.chain.recipe import Lesson
+from tagtide.chain.lesson import Lesson
 from tagtide.chain.stages import Stage
 
 # Sums in float32 differ this much with the order of their terms.

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tagtide.chain.arrays import Array
 from tagtide.chain.model import Model, load
 from tagtide.chain.predictions import Calibration
-from tagtide.chain.spec import Chain, load_chain
+from tagtide.chain.spec import load_chain
+from tagtide.chain.stages import Chain
+from tagtide.compiled.arrays import Array
 from tagtide.learning.counting import count_corpus
 from tagtide.learning.fitting import fit
 from tagtide.testing import sample

@@ -6,10 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from tagtide.chain.arrays import Matrix
 from tagtide.chain.batches import Batch, Examples
 from tagtide.chain.document import Document
 from tagtide.chain.state import as_saved
+from tagtide.compiled.arrays import Matrix
 from tagtide.testing import sample
 from tagtide.testing.comparing import ROUNDING, alike, require, snapshot
 from tagtide.testing.subjects import Subject

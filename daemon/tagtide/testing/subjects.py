@@ -8,7 +8,8 @@ from typing import Any
 
 from tagtide.chain.options import describe_stage, nested_stages
 from tagtide.chain.registry import Entry, Origin, choices, registry
-from tagtide.chain.spec import Chain, load_chain
+from tagtide.chain.spec import load_chain
+from tagtide.chain.stages import Chain
 from tagtide.errors import ChainError, PluginError, TagtideError
 
 _HOST = "default"

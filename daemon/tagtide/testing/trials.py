@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from tagtide.chain.arrays import Array, Matrix
 from tagtide.chain.batches import Batch, Examples, keep_columns
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import checked_weights, read
-from tagtide.chain.recipe import Lesson
-from tagtide.chain.spec import Chain, load_chain
-from tagtide.chain.stages import Tokenizer
+from tagtide.chain.lesson import Lesson
+from tagtide.chain.spec import load_chain
+from tagtide.chain.stages import Chain, Tokenizer
 from tagtide.chain.state import State, as_saved
-from tagtide.chain.terms.text import Spans, Text
+from tagtide.compiled.arrays import Array, Matrix
 from tagtide.learning.counting import count_corpus, count_documents
 from tagtide.learning.fitting import fit
 from tagtide.testing.comparing import ROUNDING, require
+from tagtide.text.spans import Spans, Text
 
 SEED = 7
 

@@ -12,7 +12,7 @@ from tagtide.errors import ChainError, ConfigError, TagtideError
 if TYPE_CHECKING:
     from tagtide.chain.document import Document
     from tagtide.corpus import ReadOptions
-    from tagtide.learning.comparison import Measurement
+    from tagtide.operations.comparison import Measurement
 
 commands = typer.Typer()
 
@@ -34,7 +34,7 @@ def chains(
     """List the chains, or print one as TOML with every option, to copy and change."""
     import tomli_w
 
-    from tagtide.chain.spec import load_chain, parse_overrides
+    from tagtide.chain.spec import chain_table, load_chain, parse_overrides
 
     if name is None:
         if overrides:
@@ -43,7 +43,7 @@ def chains(
             )
         _list_chains(as_json)
         return
-    table = load_chain(name, parse_overrides(overrides or ())).to_table()
+    table = chain_table(load_chain(name, parse_overrides(overrides or ())))
     if as_json:
         print_json(table)
     else:
@@ -70,7 +70,7 @@ def compare(
 ) -> None:
     """Train several chains, and show their quality, training time, speed and size."""
     from tagtide.chain.spec import load_chain, parse_overrides
-    from tagtide.learning.comparison import measure, warm_up
+    from tagtide.operations.comparison import measure, warm_up
 
     changes = parse_overrides(overrides or ())
     # A chain that was asked for is checked before any is trained.

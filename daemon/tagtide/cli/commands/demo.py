@@ -9,7 +9,7 @@ from tagtide.cli.commands.versions import print_round
 from tagtide.cli.terminal import print_table
 
 if TYPE_CHECKING:
-    from tagtide.service.demo import Demo, Sample, Verdict
+    from tagtide.operations.demo import Demo, Sample, Verdict
 
 commands = typer.Typer()
 
@@ -24,9 +24,9 @@ The sample's topics are clear-cut, so expect lower figures from real news. To tr
 @commands.command()
 def demo() -> None:
     """See the whole loop in seconds, on a throwaway server and a bundled sample."""
-    from tagtide.broker.embedded import throwaway_server
-    from tagtide.service.demo import Demo, load_sample
-    from tagtide.service.log import configure_logging
+    from tagtide.operations.demo import Demo, load_sample
+    from tagtide.redis.embedded import throwaway_server
+    from tagtide.runtime.log import configure_logging
 
     configure_logging("warning")
     sample = load_sample()

@@ -18,7 +18,7 @@ from tagtide.cli.terminal import print_json, print_table, progress_bars, say
 
 if TYPE_CHECKING:
     from tagtide.corpus import ReadOptions
-    from tagtide.learning.evaluation import Evaluation
+    from tagtide.evaluation.scores import Evaluation
 
 commands = typer.Typer()
 
@@ -42,7 +42,7 @@ def evaluate(
     from tagtide.corpus import Summary, read_labelled
     from tagtide.files import replacing
     from tagtide.learning.report import render_report
-    from tagtide.service.settings import load_settings
+    from tagtide.runtime.settings import load_settings
 
     min_score = load_settings(config, min_score=min_score).min_score
     if report:

@@ -38,11 +38,11 @@ def learn(
     reading: "ReadOptions",
 ) -> None:
     """Store human-labelled documents for the daemon to learn from."""
-    from tagtide.broker.store.labels import store_labels
-    from tagtide.broker.store.state import topic_sizes
     from tagtide.corpus import Summary, read_labelled
     from tagtide.corpus.summary import counted
-    from tagtide.service.live.on_demand import prepare_to_store
+    from tagtide.operations.on_demand import prepare_to_store
+    from tagtide.store.labels import store_labels
+    from tagtide.store.standing import topic_sizes
 
     flags = {"redis": redis, "stream": stream, "allow_eviction": allow_eviction}
     with connected(config, **flags) as (settings, server):
@@ -71,11 +71,11 @@ def correct(
     config: ConfigOption = None,
 ) -> None:
     """Give one document of the stream its right label."""
-    from tagtide.broker.store.feedback import correction, layout_in_use
-    from tagtide.broker.store.labels import store_labels
-    from tagtide.broker.store.state import topic_sizes
     from tagtide.corpus.labels import label_key
-    from tagtide.service.live.on_demand import prepare_to_store
+    from tagtide.operations.on_demand import prepare_to_store
+    from tagtide.store.feedback import correction, layout_in_use
+    from tagtide.store.labels import store_labels
+    from tagtide.store.standing import topic_sizes
 
     flags = {"redis": redis, "stream": stream, "allow_eviction": allow_eviction}
     with connected(config, **flags) as (settings, server):
@@ -103,13 +103,13 @@ def review(
     config: ConfigOption = None,
 ) -> None:
     """Label the documents that would help most, one key each."""
-    from tagtide.broker.store.labels import store_labels
-    from tagtide.broker.store.state import topic_sizes
-    from tagtide.broker.store.versions import find_version
     from tagtide.cli.reviewing import Review
     from tagtide.corpus.summary import counted
-    from tagtide.service.live.on_demand import catch_up, prepare_to_store, worth_labelling
-    from tagtide.service.live.serving import load_version
+    from tagtide.operations.on_demand import catch_up, prepare_to_store, worth_labelling
+    from tagtide.store.labels import store_labels
+    from tagtide.store.standing import topic_sizes
+    from tagtide.store.versions import find_version
+    from tagtide.worker.serving import load_version
 
     flags = {"redis": redis, "stream": stream, "allow_eviction": allow_eviction}
     with connected(config, **flags) as (settings, server):
@@ -145,10 +145,10 @@ def export(
     config: ConfigOption = None,
 ) -> None:
     """Write every human label, as a corpus."""
-    from tagtide.broker.store.labels import HumanLabels
     from tagtide.corpus.summary import counted
     from tagtide.corpus.writing import write_corpus
-    from tagtide.service.live.on_demand import catch_up
+    from tagtide.operations.on_demand import catch_up
+    from tagtide.store.labels import HumanLabels
 
     with connected(config, redis=redis, stream=stream) as (settings, server):
         mention_dead_feedback(catch_up(server, settings))

@@ -55,9 +55,9 @@ def run(
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     # A worker is one core's work, and an OpenMP thread pool does not survive a fork.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    from tagtide.service.settings import load_settings
+    from tagtide.runtime.settings import load_settings
 
     settings = load_settings(**flags)
-    from tagtide.service.daemon import run_daemon
+    from tagtide.supervisor.daemon import run_daemon
 
     run_daemon(settings)

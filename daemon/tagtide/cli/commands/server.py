@@ -23,7 +23,7 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
 ) -> None:
     """Say whether it is running, and where."""
-    from tagtide.broker.embedded import PrivateServer
+    from tagtide.redis.embedded import PrivateServer
 
     private = PrivateServer()
     running = private.is_running()
@@ -41,7 +41,7 @@ def status(
 @server.command()
 def start() -> None:
     """Start it now, and print its URL. Any command that needs it does so too."""
-    from tagtide.broker.embedded import PrivateServer
+    from tagtide.redis.embedded import PrivateServer
 
     private = PrivateServer()
     private.start()
@@ -51,7 +51,7 @@ def start() -> None:
 @server.command()
 def stop() -> None:
     """Stop it. Its data stays for the next start."""
-    from tagtide.broker.embedded import PrivateServer
+    from tagtide.redis.embedded import PrivateServer
 
     private = PrivateServer()
     if private.is_running():

@@ -9,8 +9,8 @@ from tagtide.cli.options import ConfigOption, RedisOption, StreamOption, connect
 from tagtide.cli.terminal import one_line, print_json
 
 if TYPE_CHECKING:
-    from tagtide.service.overview import Drift
-    from tagtide.service.status import Status
+    from tagtide.monitoring.overview import Drift
+    from tagtide.monitoring.status import Status
 
 commands = typer.Typer()
 
@@ -23,7 +23,7 @@ def status(
     config: ConfigOption = None,
 ) -> None:
     """Show the backlog, the workers, the live model, and what needs attention."""
-    from tagtide.service.status import gather_status
+    from tagtide.monitoring.status import gather_status
 
     with connected(config, redis=redis, stream=stream) as (settings, server):
         found = gather_status(server, settings)

@@ -19,10 +19,10 @@ from tagtide.errors import CorpusError, DocumentError, TagtideError
 from tagtide.progress import track
 
 if TYPE_CHECKING:
-    from tagtide.broker.batch import Entry
-    from tagtide.broker.entries import Fields, Layout
     from tagtide.corpus import ReadOptions, Summary
-    from tagtide.corpus.batch import Batch
+    from tagtide.corpus.rows import Rows
+    from tagtide.transport.delivery import Entry
+    from tagtide.transport.entries import Fields, Layout
 
 commands = typer.Typer()
 dead = typer.Typer(invoke_without_command=True)
@@ -42,9 +42,9 @@ def send(
     reading: "ReadOptions",
 ) -> None:
     """Publish documents to the input stream. Their labels stay behind."""
-    from tagtide.broker.streams import publish
     from tagtide.corpus import Summary, read_batches
     from tagtide.corpus.summary import counted
+    from tagtide.transport.streams import publish
 
     summary, sent = Summary(), 0
     batches = read_batches(corpora, reading, summary)
@@ -69,7 +69,7 @@ def send(
     print(f"Sent {counted(sent, 'document')} to {one_line(settings.stream)}.")
 
 
-def _entries(batch: "Batch", layout: "Layout", summary: "Summary") -> Iterator["Fields"]:
+def _entries(batch: "Rows", layout: "Layout", summary: "Summary") -> Iterator["Fields"]:
     for row, document in enumerate(batch.documents):
         try:
             if row in batch.problems:
@@ -93,7 +93,7 @@ def tail(
     config: ConfigOption = None,
 ) -> None:
     """Follow the labels as they are published. Ctrl-C stops."""
-    from tagtide.broker.streams import pages_from
+    from tagtide.transport.streams import pages_from
 
     with connected(config, redis=redis, stream=stream) as (_, server):
         for page in pages_from(server, server.keys.labels, None if from_start else last, follow):
@@ -141,7 +141,7 @@ def list_dead(
     """List the entries that could not be tagged, and why."""
     if pass_to_subcommand(context, config=config, redis=redis, stream=stream):
         return
-    from tagtide.broker.dead import dead_letters
+    from tagtide.transport.dead import dead_letters
 
     with connected(config, redis=redis, stream=stream) as (settings, server):
         letters = (
@@ -177,8 +177,8 @@ def replay(
     config: ConfigOption = None,
 ) -> None:
     """Send dead letters again, each as a new entry, and take them off the list."""
-    from tagtide.broker import dead as letters
     from tagtide.corpus.summary import counted
+    from tagtide.transport import dead as letters
 
     sent, empty, unseen = 0, 0, set(sources or ())
     with connected(config, redis=redis, stream=stream) as (_, server):

@@ -20,7 +20,7 @@ from tagtide.errors import ConfigError, CorpusError
 
 if TYPE_CHECKING:
     from tagtide.corpus import ReadOptions, Summary
-    from tagtide.corpus.batch import Batch
+    from tagtide.corpus.rows import Rows
 
 commands = typer.Typer()
 
@@ -62,8 +62,8 @@ def tag(
     import tagtide
     from tagtide.cli import tag_output
     from tagtide.corpus.summary import Summary, counted
-    from tagtide.learning.tagging import Tagger
-    from tagtide.service.settings import load_settings
+    from tagtide.operations.tagging import RowTagger
+    from tagtide.runtime.settings import load_settings
 
     settings = load_settings(config, top=top, min_score=min_score)
     output = None if output == _PIPE else output
@@ -72,7 +72,7 @@ def tag(
         check_output(output, model_file, *inputs)
     summary = Summary()
     batches = _read(texts, inputs, reading, summary)
-    tagger = Tagger(tagtide.load(model_file), summary, settings.top, settings.min_score, explain)
+    tagger = RowTagger(tagtide.load(model_file), summary, settings.top, settings.min_score, explain)
     tagged = ((batch, tagger.tag(batch)) for batch in batches)
     if output:
         say(f"Wrote {counted(tag_output.write_file(output, tagged, tagger), 'row')} to {output}")
@@ -92,7 +92,7 @@ def _sources(texts: list[str], inputs: list[Path]) -> tuple[list[str], list[Path
 
 def _read(
     texts: list[str], inputs: list[Path], reading: "ReadOptions", summary: "Summary"
-) -> Iterable["Batch"]:
+) -> Iterable["Rows"]:
     from itertools import chain, islice
 
     from tagtide.corpus import read_batches
@@ -102,12 +102,12 @@ def _read(
     return chain(list(islice(batches, 0 if _PIPE in inputs else 1)), batches)
 
 
-def _arguments(texts: list[str]) -> Iterator["Batch"]:
+def _arguments(texts: list[str]) -> Iterator["Rows"]:
     import os.path
 
     from tagtide.chain.document import Document
-    from tagtide.corpus.batch import Batch
     from tagtide.corpus.decoding import is_undecoded
+    from tagtide.corpus.rows import Rows
 
     for number, text in enumerate(texts, 1):
         if is_undecoded(text):
@@ -119,7 +119,7 @@ def _arguments(texts: list[str]) -> Iterator["Batch"]:
             raise ConfigError(f"{text} is a file; to tag what is in it, use --input {text}")
     if texts:
         documents = [Document(text) for text in texts]
-        yield Batch(documents, ["text"], name="the command line")
+        yield Rows(documents, ["text"], name="the command line")
 
 
 def _report(summary: "Summary") -> None:

@@ -52,7 +52,7 @@ def train(
     import tagtide
     from tagtide.chain.spec import load_chain, parse_overrides
     from tagtide.corpus import Summary, read_labelled
-    from tagtide.service.settings import load_settings
+    from tagtide.runtime.settings import load_settings
 
     started = time.monotonic()
     name = load_settings(config, chain=chain).chain or "default"

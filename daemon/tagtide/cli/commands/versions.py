@@ -21,8 +21,8 @@ from tagtide.cli.terminal import one_line, print_json, print_table, say
 from tagtide.errors import TagtideError
 
 if TYPE_CHECKING:
-    from tagtide.broker.store.state import Candidate, Round
-    from tagtide.broker.store.versions import Version
+    from tagtide.store.standing import CandidateScore, Round
+    from tagtide.store.versions import Version
 
 commands = typer.Typer()
 models = typer.Typer()
@@ -44,7 +44,7 @@ def retrain(
     config: ConfigOption = None,
 ) -> None:
     """Run one round now, and say what it promoted or refused, and why."""
-    from tagtide.service.live.on_demand import catch_up, retrain_with
+    from tagtide.operations.on_demand import catch_up, retrain_with
 
     with connected(config, redis=redis, stream=stream) as (settings, server):
         mention_dead_feedback(catch_up(server, settings))
@@ -67,7 +67,7 @@ def print_round(result: "Round") -> None:
     print(one_line(f"{result.outcome.capitalize()} {result.model}: {result.reason}"))
 
 
-def _rows(candidates: Sequence["Candidate"]) -> list[tuple[str, str]]:
+def _rows(candidates: Sequence["CandidateScore"]) -> list[tuple[str, str]]:
     return [
         (
             each.recipe + " (live)" * each.incumbent,
@@ -89,11 +89,11 @@ def history(
     flags: dict[str, Any] = {"redis": redis, "stream": stream, "config": config}
     if pass_to_subcommand(context, **flags):
         return
-    from tagtide.broker.store.state import read_state
-    from tagtide.broker.store.versions import list_versions
+    from tagtide.store.standing import read_standing
+    from tagtide.store.versions import list_versions
 
     with connected(**flags) as (_, server):
-        state, versions = read_state(server), list_versions(server)
+        state, versions = read_standing(server), list_versions(server)
     if as_json:
         for version in versions:
             live = version.version == state.live
@@ -130,7 +130,7 @@ def rollback(
     config: ConfigOption = None,
 ) -> None:
     """Go back to the model before the live one, or to VERSION, and stay there until released."""
-    from tagtide.broker.store.versions import roll_back
+    from tagtide.store.versions import roll_back
 
     with connected(config, redis=redis, stream=stream) as (_, server):
         held = roll_back(server, version)
@@ -142,7 +142,7 @@ def release(
     redis: RedisOption = None, stream: StreamOption = None, config: ConfigOption = None
 ) -> None:
     """End a rollback: let retraining replace the live model again."""
-    from tagtide.broker.store import versions
+    from tagtide.store import versions
 
     with connected(config, redis=redis, stream=stream) as (_, server):
         was_held = versions.release(server)
@@ -158,9 +158,9 @@ def export(
     config: ConfigOption = None,
 ) -> None:
     """Write the live model as a file, for `tag`, `eval` and `run --model`."""
-    from tagtide.broker.store.versions import find_version, model_bytes
     from tagtide.cli.corpus_options import check_output
     from tagtide.files import replacing
+    from tagtide.store.versions import find_version, model_bytes
 
     check_output(file)
     with connected(config, redis=redis, stream=stream) as (_, server):

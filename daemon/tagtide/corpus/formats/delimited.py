@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from tagtide.chain.document import MAX_DOCUMENT_BYTES
-from tagtide.corpus.batch import Batch
 from tagtide.corpus.formats.tables import Header, Row, Table, find_header, guess_header
 from tagtide.corpus.formulas import GUARDED, unguard
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.streams import DOCUMENT_LIMIT, split_lines
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -63,7 +63,7 @@ def read_delimited(
     layout: Layout,
     options: ReadOptions,
     summary: Summary,
-) -> Iterator[Batch]:
+) -> Iterator[Rows]:
     delimiter, header = layout
     table = Table(name, header, options, summary)
     if not header.start and not options.columns:

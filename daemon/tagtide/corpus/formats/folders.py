@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
-from tagtide.corpus.batch import TOO_LARGE, Batch, documents_of
 from tagtide.corpus.decoding import Decoder, flag_garbled, is_undecoded
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import TOO_LARGE, Rows, documents_of
 from tagtide.corpus.streams import at_most, read_blocks, suffix_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -26,11 +26,11 @@ _CORPUS_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx")
 _LITTER = re.compile(r"\..*|~\$.*|.*~|(eh)?thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 
 
-def read_folder(folder: Path, options: ReadOptions, summary: Summary) -> Iterator[Batch]:
+def read_folder(folder: Path, options: ReadOptions, summary: Summary) -> Iterator[Rows]:
     for path in _files(folder, frozenset()):
         if suffix_of(path) in _CORPUS_SUFFIXES:
             reason = "a corpus file, not one document; name it on the command line"
-            yield Batch([Document()], (), problems={0: reason}, name=str(path))
+            yield Rows([Document()], (), problems={0: reason}, name=str(path))
             continue
         names = list(map(_readable, path.relative_to(folder).parts))
         known = {"id": "/".join(names)} | ({"label": names[0]} if len(names) > 1 else {})
@@ -64,7 +64,7 @@ def read_document(
     known: dict[str, str],
     options: ReadOptions,
     summary: Summary,
-) -> Batch:
+) -> Rows:
     """One file as one document, with the fields that are `known` from where it lies."""
     decoder = Decoder(name, options.encoding, summary)
     problems: dict[int, str] = {}
@@ -81,5 +81,5 @@ def read_document(
     is_page = options.format == "html" or suffix_of(path) in PAGE_SUFFIXES or PAGE_START.match(text)
     values = {**known, "html" if is_page else "text": text}
     documents = documents_of({field: [value] for field, value in values.items()}, problems)
-    batch = Batch(documents, list(known if is_page else values), (), problems, name)
+    batch = Rows(documents, list(known if is_page else values), (), problems, name)
     return flag_garbled(batch, decoder)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
-from tagtide.corpus.batch import SEVERAL_LABELS, Batch, documents_of
+from tagtide.corpus.rows import SEVERAL_LABELS, Rows, documents_of
 from tagtide.corpus.streams import split_lines
 from tagtide.corpus.summary import Summary
 
@@ -15,7 +15,7 @@ _LABEL_THEN_TEXT = re.compile(rf"{_LABEL.pattern}[^\S\n]*+(.*)")
 
 def read_lines(
     blocks: Iterable[str], name: str, labelled: bool, summary: Summary
-) -> Iterator[Batch]:
+) -> Iterator[Rows]:
     """A blank line between bare texts is a document too, so that answers line up with lines."""
     start = 1
     for block in blocks:
@@ -28,7 +28,7 @@ def read_lines(
             fields = _split_labels(list(filter(None, lines)), summary)
         else:
             kept, fields = list(numbers), {"text": lines}
-        yield Batch(documents_of(fields, problems), list(fields), (), problems, name, "line", kept)
+        yield Rows(documents_of(fields, problems), list(fields), (), problems, name, "line", kept)
 
 
 def _split_labels(lines: list[str], summary: Summary) -> dict[str, list[str]]:

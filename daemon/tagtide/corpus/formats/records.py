@@ -6,10 +6,10 @@ from itertools import chain, islice
 from typing import Any, TypeGuard
 
 from tagtide.chain.document import Document
-from tagtide.corpus.batch import SEVERAL_LABELS, Batch, documents_of
 from tagtide.corpus.fields import as_text, find_columns, require_columns
 from tagtide.corpus.formats.envelopes import unpacked
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import SEVERAL_LABELS, Rows, documents_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 
@@ -33,13 +33,13 @@ class Records:
     summary: Summary
     checked: bool = False
 
-    def batches(self, groups: Iterable[tuple[list[Any], Sequence[int]]]) -> Iterator[Batch]:
+    def batches(self, groups: Iterable[tuple[list[Any], Sequence[int]]]) -> Iterator[Rows]:
         """A batch for each group of records, given with their numbers."""
         for records, numbers in groups:
             if records:
                 yield self._batch(records, numbers)
 
-    def _batch(self, records: list[Any], numbers: Sequence[int]) -> Batch:
+    def _batch(self, records: list[Any], numbers: Sequence[int]) -> Rows:
         problems: dict[int, str] = {}
         if set(map(type, records)) != {dict}:
             records = [self._as_object(record, row, problems) for row, record in enumerate(records)]
@@ -53,7 +53,7 @@ class Records:
             require_columns(self.name, keys, self.options)
         fields = {name: self._values(name, found[name], records, problems) for name in found}
         documents = documents_of(fields or {"text": [""] * len(records)}, problems)
-        return Batch(documents, keys, records, problems, self.name, self.unit, numbers)
+        return Rows(documents, keys, records, problems, self.name, self.unit, numbers)
 
     def _as_object(self, record: object, row: int, problems: dict[int, str]) -> Mapping[str, Any]:
         if isinstance(record, Mapping):
@@ -88,7 +88,7 @@ class Records:
         return as_text(value[0]) if value else ""
 
 
-def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) -> Iterator[Batch]:
+def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) -> Iterator[Rows]:
     """Documents, dicts, (text, label) pairs or strings."""
     records = Records("the corpus", "item", options, summary)
     start = 1
@@ -97,9 +97,7 @@ def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) 
         start += len(group)
         documents = list(filter(_is_sound, group))
         if len(documents) == len(group):
-            yield Batch(
-                documents, Document.__struct_fields__, (), {}, "the corpus", "item", numbers
-            )
+            yield Rows(documents, Document.__struct_fields__, (), {}, "the corpus", "item", numbers)
         else:
             yield from records.batches([(list(map(_as_record, group)), numbers)])
 

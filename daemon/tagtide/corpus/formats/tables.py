@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from tagtide.corpus.batch import Batch, documents_of
 from tagtide.corpus.fields import CONTENT, find_columns, listed, require_columns
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import Rows, documents_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 
@@ -102,7 +102,7 @@ class Table:
                 )
             self.places[field] = header.columns.index(best)
 
-    def batch(self, rows: list[Row], numbers: Sequence[int], delimiter: str, unit: str) -> Batch:
+    def batch(self, rows: list[Row], numbers: Sequence[int], delimiter: str, unit: str) -> Rows:
         problems: dict[int, str] = {}
         if not self._are_regular(rows):
             kept = [at for at, row in enumerate(rows) if self._holds_data(row)]
@@ -112,7 +112,7 @@ class Table:
             problems = {at: ragged for at, row in enumerate(rows) if len(row) > len(self.columns)}
         fields = {field: list(map(itemgetter(at), rows)) for field, at in self.places.items()}
         documents = documents_of(fields, problems)
-        return Batch(documents, self.columns, rows, problems, self.name, unit, numbers)
+        return Rows(documents, self.columns, rows, problems, self.name, unit, numbers)
 
     def _holds_data(self, row: Row) -> bool:
         is_fence = len(row) == 1 and row[0].strip() == "```"

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, TYPE_CHECKING
 
-from tagtide.corpus.batch import Batch
 from tagtide.corpus.fields import as_text, listed
 from tagtide.corpus.formats.tables import Header, Row, Table, find_header, guess_header, no_header
 from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.streams import at_most
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -36,7 +36,7 @@ def continuation(column: str, part: int) -> str:
 
 def read_workbook(
     blocks: Iterable[bytes], name: str, options: ReadOptions, summary: Summary
-) -> Iterator[Batch]:
+) -> Iterator[Rows]:
     from python_calamine import CalamineError
 
     try:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tagtide.learning.evaluation import Bin, Cut
+from tagtide.evaluation.scores import Bin, Cut
 
 _WIDTH, _HEIGHT = 460, 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 24, 24, 48

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from string import Template
 
-from tagtide.learning.evaluation import Evaluation
+from tagtide.evaluation.scores import Evaluation
 from tagtide.learning.report.charts import calibration_chart, coverage_chart
 
 _SHOWN_MIN_SCORES = (0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

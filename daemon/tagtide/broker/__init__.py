@@ -1,1 +1,0 @@
-"""All that speaks Redis."""

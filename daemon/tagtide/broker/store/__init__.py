@@ -1,1 +1,0 @@
-"""What the daemon learns from and what it has learned: labels, the pool, and model versions."""

@@ -1,0 +1,40 @@
+"""What a recipe is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import vstack
+
+from tagtide.chain.batches import Batch, Examples
+from tagtide.compiled.arrays import Array
+
+
+@dataclass
+class Lesson:
+    """Human-labelled and unlabeled documents, as raw counts over one vocabulary.
+
+    `student` trains the chain's selector, weighter and classifier on some examples, and returns
+    a function from raw counts to scores.
+    """
+
+    labelled: Examples
+    unlabeled: Batch
+    student: Callable[[Examples], Callable[[Batch], Array]]
+
+    @cached_property
+    def first_scores(self) -> Array:
+        """Unlabeled documents × labels, as the chain scores them from the human labels alone."""
+        return self.student(self.labelled)(self.unlabeled)
+
+    def with_guesses(self, guesses: Array) -> Examples:
+        """The labelled examples, then each unlabeled document that has a guess."""
+        rows = np.flatnonzero(guesses.any(axis=1))
+        guessed = self.unlabeled.take(rows)
+        return replace(
+            self.labelled,
+            matrix=vstack([self.labelled.matrix, guessed.matrix], format="csr"),
+            texts=[*self.labelled.texts, *guessed.texts],
+            targets=np.vstack([self.labelled.targets, guesses[rows]], dtype=np.float32),
+        )

@@ -1,0 +1,16 @@
+"""How topics are written."""
+
+NONE = "(none)"  # the label of a document that fits no topic
+PATH = " > "  # between a topic and its child
+
+
+def lineage(topic: str) -> list[str]:
+    """The topic's ancestors, from the top down, and then the topic."""
+    parts = topic.split(PATH)
+    return [PATH.join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+def without_ancestors(topics: tuple[str, ...]) -> tuple[str, ...]:
+    """Each topic once, in order. A child implies its parent, and any topic rules `NONE` out."""
+    implied = {ancestor for topic in topics for ancestor in lineage(topic)[:-1]} | {NONE}
+    return tuple(topic for topic in dict.fromkeys(topics) if topic not in implied) or topics[:1]

@@ -1,0 +1,1 @@
+"""Arrays, and numba's plumbing."""

@@ -1,0 +1,1 @@
+"""What a daemon says about itself: status, health and metrics."""

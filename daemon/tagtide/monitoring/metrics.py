@@ -1,0 +1,99 @@
+"""The page that Prometheus scrapes: this daemon's workers summed, then its stream's status."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from tagtide.monitoring.health import count_running, daemon_health, models_served
+from tagtide.monitoring.status import Status
+from tagtide.runtime.vitals import BUCKETS, Vitals
+
+
+def render_metrics(stream: str, workers: Sequence[Vitals], status: Status | None) -> bytes:
+    """`status` is None when the server does not answer."""
+    return generate_latest(_Page(stream, workers, status))
+
+
+@dataclass
+class _Page(Collector):
+    stream: str
+    workers: Sequence[Vitals]
+    status: Status | None
+
+    def collect(self) -> Iterator[Metric]:
+        metrics = [
+            *_of_workers(self.workers),
+            _gauge("server_up", "1 if the server answered this scrape.", self.status is not None),
+        ]
+        if self.status:
+            metrics += [*_of_stream(self.status), *_of_learning(self.status)]
+        for metric in metrics:
+            for sample in metric.samples:
+                sample.labels["stream"] = self.stream
+            yield metric
+
+
+def _of_workers(workers: Sequence[Vitals]) -> Iterator[Metric]:
+    def counter(name: str, meaning: str, field: str) -> Metric:
+        total = sum(getattr(worker, field) for worker in workers)
+        return CounterMetricFamily(f"tagtide_{name}", meaning, total)
+
+    yield counter("labels", "Labels published, abstentions included.", "labels")
+    yield counter("abstentions", "Empty labels published.", "abstained")
+    yield counter("dead_letters", "Dead letters published.", "dead")
+    yield counter("worker_restarts", "Workers replaced after dying or hanging.", "restarts")
+    yield _latency(workers)
+    yield _gauge("workers", "This daemon's running workers.", count_running(workers))
+    yield _gauge("healthy", "1 if /health answers 200.", daemon_health(workers).is_healthy)
+    served = dict.fromkeys(models_served(workers), 1)
+    yield _gauges("model_info", "1 for each version being served.", "model", served)
+
+
+def _latency(workers: Sequence[Vitals]) -> Metric:
+    bounds = [*(str(float(bound)) for bound in BUCKETS), "+Inf"]
+    counts = [sum(worker.waits[place] for worker in workers) for place in range(len(bounds))]
+    return HistogramMetricFamily(
+        "tagtide_latency_seconds",
+        "From XADD to label. A batch counts as its oldest entry.",
+        buckets=list(zip(bounds, accumulate(counts), strict=True)),
+        sum_value=sum(worker.waited for worker in workers),
+    )
+
+
+def _of_stream(status: Status) -> Iterator[Metric]:
+    yield _gauge("backlog", "Entries unread or pending.", status.backlog)
+    yield _gauge("pending", "Entries read and not yet committed.", status.pending)
+    yield _gauge("backlog_age_seconds", "The oldest one's wait.", status.backlog_age_seconds)
+    sizes = {"input": status.input, "labels": status.labels, "dead": status.dead}
+    yield _gauges("stream_entries", "Entries that each stream holds.", "kind", sizes)
+    raised = {kind: int(bool(warning)) for kind, warning in status.warnings.items()}
+    yield _gauges("warning", "1 for each warning that `tagtide status` gives.", "kind", raised)
+
+
+def _of_learning(status: Status) -> Iterator[Metric]:
+    learning, last = status.learning, status.learning.last_round
+    yield _gauge("model_age_seconds", "Since it went live.", learning.model_age_seconds)
+    yield _gauge("human_labels", "Documents that people have labelled.", learning.human_labels)
+    yield _gauge("pool_documents", "Unlabeled documents kept.", learning.pool_documents)
+    yield _gauge("retraining_running", "1 during a round.", learning.retraining_now)
+    failed = last is not None and last.outcome == "failed"
+    yield _gauge("retraining_failed", "1 if the last round failed.", failed)
+    took, ago = (last.seconds, status.time - last.finished_at) if last else (None, None)
+    yield _gauge("retraining_duration_seconds", "How long the last round took.", took)
+    yield _gauge("retraining_age_seconds", "Since the last round ended.", ago)
+
+
+def _gauge(name: str, meaning: str, value: float | None) -> Metric:
+    """With no sample if there is no value."""
+    return GaugeMetricFamily(f"tagtide_{name}", meaning, value)
+
+
+def _gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> Metric:
+    metric = GaugeMetricFamily(f"tagtide_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        metric.add_metric([key], value)
+    return metric

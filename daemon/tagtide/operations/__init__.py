@@ -1,0 +1,1 @@
+"""All that a user can do. The command line, HTTP and Python call these."""

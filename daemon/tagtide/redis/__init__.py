@@ -1,0 +1,1 @@
+"""Connections: addresses, topologies, the private server, and the Lua scripts."""

@@ -1,0 +1,1 @@
+"""What a daemon's parts share: settings, the log, hooks and vitals."""

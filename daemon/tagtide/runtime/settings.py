@@ -1,0 +1,181 @@
+"""Every setting. A flag beats a TAGTIDE_* variable, which beats the TOML file."""
+
+import codecs
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_type_hints
+
+import msgspec
+from msgspec import Meta
+
+from tagtide.errors import ConfigError
+from tagtide.transport.entries import Layout
+
+if TYPE_CHECKING:
+    from tagtide.redis.server import Server
+
+Duration = Annotated[float, Meta(ge=0)]  # seconds
+Interval = Annotated[float, Meta(gt=0)]  # seconds
+Count = Annotated[int, Meta(ge=1)]
+Size = Annotated[int, Meta(gt=0)]  # bytes
+Name = Annotated[str, Meta(min_length=1)]
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_BYTES = {"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    # The server
+    redis: str = ""  # empty for the private server
+    stream: Name = "tagtide"
+    username: str = ""
+    password: str = ""
+    password_file: str = ""
+
+    # Entries and labels
+    id_field: Name = "id"
+    title_field: Name = "title"
+    text_field: Name = "text"
+    html_field: Name = "html"
+    json_field: str = ""
+    copy_fields: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+    start: Literal["beginning", "end"] = "beginning"
+    top: Annotated[int, Meta(ge=0)] = 0
+    min_score: Annotated[float, Meta(ge=0, le=1)] = 0.0
+
+    # Workers
+    model: str = ""  # a file to serve in place of the live model
+    workers: Annotated[int, Meta(ge=1, le=256)] = 1
+    burst: bool = False
+    batch_size: Annotated[int, Meta(ge=1, le=4096)] = 1024
+    batch_bytes: Size = 1 << 20
+    claim_after: Interval = 30.0
+    tag_timeout: Interval = 20.0
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["auto", "json", "text"] = "auto"
+
+    # Learning
+    chain: str = ""
+    retrain_every: Interval = 900.0
+    pool_size: Count = 20_000
+    pool_bytes: Size = 32 << 20
+    models_kept: Annotated[int, Meta(ge=2)] = 5
+    allow_eviction: bool = False
+
+    # Operations
+    metrics: str | int = ""
+    keep_input: Duration | None = None
+    keep_labels: Duration | None = None
+    keep_dead: Duration | None = None
+    keep_feedback: Duration | None = None
+
+    def __repr__(self) -> str:
+        return f"Settings(stream={self.stream!r})"  # the others may hold a password
+
+    @property
+    def layout(self) -> Layout:
+        names = self.text_field, self.title_field, self.html_field, self.id_field
+        return Layout(*names, self.json_field, codecs.lookup(self.encoding).name, self.copy_fields)
+
+    def connect(self) -> "Server":
+        """The user's server, or else the private one, which is started if need be."""
+        # Commands that need no server read settings too, and the client is slow to import.
+        from tagtide.redis.embedded import PrivateServer
+        from tagtide.redis.server import connect
+
+        if not self.redis:
+            return PrivateServer().connect(self.stream)
+        return connect(self.redis, self.stream, self.username, self._read_password())
+
+    def _read_password(self) -> str:
+        if not self.password_file:
+            return self.password
+        try:
+            return Path(self.password_file).read_text("utf-8-sig").rstrip("\r\n")
+        except (OSError, UnicodeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+            raise ConfigError(f"cannot read password_file {self.password_file}: {cause}") from None
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """A flag that is None was not given."""
+    kinds = get_type_hints(Settings, include_extras=True)
+    path = config or os.environ.get("TAGTIDE_CONFIG")
+    from_file = _read_file(Path(path)) if path else {}
+    variables = {name: os.environ.get(f"TAGTIDE_{name.upper()}") or None for name in kinds}
+    values: dict[str, Any] = {}
+    layers: list[tuple[dict[str, Any], Callable[[str], str]]] = [
+        (from_file, lambda name: f"{name} in {path}"),
+        (variables, lambda name: f"TAGTIDE_{name.upper()}"),
+        (flags, lambda name: f"--{name.replace('_', '-')}"),
+    ]
+    for layer, describe in layers:
+        given = {name: value for name, value in layer.items() if value is not None}
+        if "password" in given:
+            values.pop("password_file", None)
+        values |= {name: _convert(v, kinds[name], describe(name)) for name, v in given.items()}
+    settings = Settings(**values)
+    _check_encoding(settings.encoding)
+    return settings
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"cannot read the config file {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"the config file {path} is not valid TOML in UTF-8: {error}") from None
+    for key, value in table.items():
+        if key not in Settings.__struct_fields__:
+            raise ConfigError(f"{path} has an unknown key `{key}`; {_suggest(key, value)}")
+    return table
+
+
+def _suggest(key: str, value: object) -> str:
+    if isinstance(value, dict):
+        return "settings stand at the top of the file, in no [section]"
+    close = difflib.get_close_matches(key.lower(), Settings.__struct_fields__, n=1)
+    known = ", ".join(Settings.__struct_fields__)
+    return f"did you mean `{close[0]}`?" if close else f"the keys are {known}"
+
+
+def _convert(value: Any, kind: Any, where: str) -> Any:
+    if kind in (Duration, Interval, Duration | None):
+        value = _measure(value, _SECONDS | ({"": 0} if value in (0, "0") else {}))
+        if value is None:
+            raise ConfigError(f"{where} must be a duration with its unit, such as 500ms, 2s or 15m")
+    elif kind == Size:
+        value = _measure(value, _BYTES)
+        if value is None:
+            raise ConfigError(f"{where} must be a size, such as 512KiB or 64MB")
+        value = int(value)
+    elif kind == tuple[str, ...] and isinstance(value, str):
+        value = [part.strip() for part in value.split(",") if part.strip()]
+    elif isinstance(value, Path):
+        value = str(value)
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        choices = [choice for choice in get_args(kind) if isinstance(choice, str)]
+        cause = f"choose from {', '.join(choices)}" if choices else str(error)
+        raise ConfigError(f"{where} is not valid: {cause[0].lower()}{cause[1:]}") from None
+
+
+def _measure(value: object, units: dict[str, float]) -> float | None:
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]*)", str(value).strip().lower())
+    return float(found[1]) * units[found[2]] if found and found[2] in units else None
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        b"text".decode(encoding, errors="ignore")
+    except (LookupError, UnicodeError):
+        raise ConfigError(
+            f"the setting `encoding` names no known encoding: {encoding!r}; try utf-8 or gb18030"
+        ) from None

@@ -1,1 +1,0 @@
-"""The daemon: worker loop, supervisor, retraining schedule, metrics."""

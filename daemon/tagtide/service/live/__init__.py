@@ -1,1 +1,0 @@
-"""Learning while running: the live model, corrections, the pool, and rounds of retraining."""

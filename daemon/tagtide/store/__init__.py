@@ -1,0 +1,1 @@
+"""What a project keeps: topics, labels, the pool, and model versions."""

@@ -1,0 +1,1 @@
+"""The daemon's processes, its signals, and systemd."""

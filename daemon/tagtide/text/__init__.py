@@ -1,0 +1,1 @@
+"""From strings to a matrix of term counts: folding, hashing, and the vocabulary."""

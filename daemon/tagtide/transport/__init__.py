@@ -1,0 +1,1 @@
+"""The streams: reading entries, committing tags, and dead letters."""

@@ -1,0 +1,83 @@
+"""Looking at the streams and the server, without changing either."""
+
+from dataclasses import dataclass
+
+import redis
+
+from tagtide.redis.scripts import script
+from tagtide.redis.server import Server, is_outage
+
+# Counting entries means copying them, and the server does nothing else meanwhile.
+_MOST_COUNTED = 10_000
+_MOST_BYTES_COUNTED = 4 << 20
+
+
+@dataclass(frozen=True)
+class Group:
+    pending: int
+    oldest: str  # the first entry that it has yet to read or acknowledge, if any
+
+
+@dataclass(frozen=True)
+class Stream:
+    key: str
+    length: int
+    removed: int  # ever, by anyone; Redis 6.2 does not know, and says 0
+    first: str
+    groups: dict[str, Group]
+    unread: int  # by our group
+    unread_is_exact: bool  # or else there are at least that many
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How the server keeps what it holds."""
+
+    used_bytes: int
+    limit_bytes: int  # 0 for no limit
+    eviction_policy: str
+    append_only: bool
+    writes_fail: bool
+
+
+def inspect_stream(server: Server, key: str) -> Stream:
+    length, added, first, groups, unread, exact = server.call(
+        "EVAL", script("inspect"), 1, key, server.keys.group, _MOST_COUNTED, _MOST_BYTES_COUNTED
+    )
+    named = {
+        name.decode(errors="replace"): Group(pending, oldest.decode())
+        for name, pending, oldest in groups
+    }
+    return Stream(key, length, added - length, first.decode(), named, unread, bool(exact))
+
+
+def inspect_storage(server: Server) -> Storage | None:
+    """None if the server will not say, as many hosted ones do not."""
+    try:
+        lines = server.call("INFO").decode(errors="replace").splitlines()
+    except redis.ResponseError as error:
+        if is_outage(error):
+            raise
+        return None
+    facts = dict(line.split(":", 1) for line in lines if ":" in line)
+    if "maxmemory_policy" not in facts:
+        return None
+    return Storage(
+        used_bytes=int(facts.get("used_memory", 0)),
+        limit_bytes=int(facts.get("maxmemory", 0)),
+        eviction_policy=facts["maxmemory_policy"],
+        append_only=facts.get("aof_enabled") == "1",
+        writes_fail="err"
+        in (facts.get("aof_last_write_status"), facts.get("rdb_last_bgsave_status")),
+    )
+
+
+def server_time(server: Server) -> float:
+    """The clock that entry IDs come from, which may differ from this machine's."""
+    seconds, microseconds = server.call("TIME")
+    return int(seconds) + int(microseconds) / 1e6
+
+
+def age_of(entry_id: str, now: float) -> float:
+    """Seconds since the entry was added."""
+    return max(0.0, now - int(entry_id.partition("-")[0]) / 1000)
