@@ -56,7 +56,7 @@ class PrivateServer:
         with self._turn():
             return self._is_alive()
 
-    def connect(self, stream: str) -> Server:
+    def connect(self, stream: str | Keys) -> Server:
         self.start()
         return replace(connect(self.url, stream), revive=self._restart_if_crashed)
 

@@ -13,6 +13,15 @@ class Keys:
     input: str
     project: str = ""  # empty for the project that goes by the stream's name
 
+    def __post_init__(self) -> None:
+        if self.project == self.input:
+            object.__setattr__(self, "project", "")
+
+    @property
+    def store(self) -> "Keys":
+        """Where the project learns, whichever of its streams these keys are of."""
+        return Keys(self.project or self.input)
+
     def named(self, suffix: str) -> str:
         prefix = self.input if _HASH_TAG.match(self.input) else f"{{{self.input}}}"
         return ":".join(filter(None, (prefix, self.project, suffix)))

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
 import redis
@@ -44,6 +44,17 @@ class Server:
     keys: Keys
     address: str  # safe to show
     revive: Callable[[], None] = lambda: None  # called during an outage
+    client_for: Callable[[str], redis.Redis] | None = None  # under Cluster: by a key
+
+    def beside(self, keys: Keys) -> "Server":
+        """The place of other keys: another node under Cluster, or else the same connections."""
+        client = self.client_for(keys.input) if self.client_for else self.client
+        return replace(self, client=client, keys=keys)
+
+    @cached_property
+    def store(self) -> "Server":
+        """The project's own place, which holds its topics, labels, pool and models."""
+        return self.beside(self.keys.store)
 
     def call(self, *command: Any) -> Any:
         """Send one command, and return its reply as the server gave it."""
@@ -83,15 +94,15 @@ class Server:
             raise ServerError(explain(error, self.address)) from None
 
 
-def connect(url: str, stream: str, username: str = "", password: str = "") -> Server:
+def connect(url: str, stream: str | Keys, username: str = "", password: str = "") -> Server:
     """Reach the server now, or say why not. Credentials given here beat those in the URL."""
     address = parse_address(url)
     given = {"username": username, "password": password}
     options = _CLIENT_OPTIONS | address.options | {k: v for k, v in given.items() if v}
+    keys = stream if isinstance(stream, Keys) else Keys(stream)
     try:
-        server = Server(
-            redis.Redis.from_pool(_pool(address, options, stream)), Keys(stream), address.shown
-        )
+        client_for = _clients(address, options)
+        server = Server(client_for(keys.input), keys, address.shown, client_for=client_for)
         _check_once_loaded(server)
     except redis.RedisError as error:
         raise ServerError(explain(error, address.shown)) from None
@@ -138,28 +149,33 @@ def denial(server: Server, command: str, key: str, error: NoPermissionError) -> 
     )
 
 
-def _pool(address: Address, options: dict[str, Any], stream: str) -> redis.ConnectionPool:
+def _clients(address: Address, options: dict[str, Any]) -> Callable[[str], redis.Redis]:
+    """The client for a key. Only under Cluster is there more than one."""
     sentinel = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
-    if not address.nodes:
-        options.pop("socket_keepalive", None)
-        return redis.ConnectionPool(redis.UnixDomainSocketConnection, **options)
     kind = redis.SSLConnection if address.tls else redis.Connection
+    following = topology.FollowingWithTls if address.tls else topology.Following
     if address.tls:
         options["redis_connect_func"] = _greet
     ask = partial(_ask, kind, options | {"db": 0})
-    locator: topology.Locator
-    if address.service:
+
+    def client(kind: Any, **place: Any) -> redis.Redis:
+        return redis.Redis.from_pool(redis.ConnectionPool(kind, **place, **options))
+
+    if not address.nodes:
+        options.pop("socket_keepalive", None)
+        only = client(redis.UnixDomainSocketConnection)
+    elif address.service:
         own = partial(_ask, kind, options | {"db": 0} | sentinel)
-        locator = topology.SentinelLocator(
-            address.nodes, partial(_ask_sentinel, own, ask), address.service
+        ask = partial(_ask_sentinel, own, ask)
+        only = client(
+            following, locator=topology.SentinelLocator(address.nodes, ask, address.service)
         )
     elif len(address.nodes) > 1 or _is_cluster(address, ask):
-        locator = topology.ClusterLocator(address.nodes, ask, stream)
+        locator = partial(topology.ClusterLocator, address.nodes, ask)
+        return cache(lambda key: client(following, locator=locator(key)))
     else:
-        host, port = address.nodes[0]
-        return redis.ConnectionPool(kind, host=host, port=port, **options)
-    following = topology.FollowingWithTls if address.tls else topology.Following
-    return redis.ConnectionPool(following, locator=locator, **options)
+        only = client(following, locator=topology.Fixed(address.nodes, ask))
+    return lambda key: only
 
 
 def _greet(connection: Any) -> None:

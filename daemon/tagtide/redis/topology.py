@@ -38,6 +38,13 @@ class Locator:
         raise NotImplementedError
 
 
+class Fixed(Locator):
+    """One address, behind which a managed service may put another server."""
+
+    def _primary_according_to(self, node: Node) -> Node:
+        return node
+
+
 class SentinelLocator(Locator):
     def __init__(self, nodes: list[Node], ask: Ask, service: str) -> None:
         super().__init__(nodes, ask)

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta
 
 from tagtide.errors import ConfigError
+from tagtide.redis.keys import Keys
 from tagtide.transport.entries import Layout
 
 if TYPE_CHECKING:
@@ -31,7 +32,10 @@ _BYTES = {"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 2**10, "mib": 2
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     # The server
     redis: str = ""  # empty for the private server
-    stream: Name = "tagtide"
+    stream: Name = "tagtide"  # the first, where there are several
+    streams: tuple[str, ...] = ()  # empty unless any was named
+    project: str = ""  # empty for the stream's name
+    server_memory: Size | None = None  # of the private server
     username: str = ""
     password: str = ""
     password_file: str = ""
@@ -47,6 +51,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     start: Literal["beginning", "end"] = "beginning"
     top: Annotated[int, Meta(ge=0)] = 0
     min_score: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    precision: Annotated[float, Meta(gt=0, lt=1)] | None = None
 
     # Workers
     model: str = ""  # a file to serve in place of the live model
@@ -61,6 +66,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     # Learning
     chain: str = ""
+    force: bool = False  # publish a new chain's model even if it is worse
+    teacher: str = ""  # empty for the chain's own
     retrain_every: Interval = 900.0
     pool_size: Count = 20_000
     pool_bytes: Size = 32 << 20
@@ -88,9 +95,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         from tagtide.redis.embedded import PrivateServer
         from tagtide.redis.server import connect
 
+        keys = Keys(self.stream, self.project)
         if not self.redis:
-            return PrivateServer().connect(self.stream)
-        return connect(self.redis, self.stream, self.username, self._read_password())
+            return PrivateServer().connect(keys)
+        return connect(self.redis, keys, self.username, self._read_password())
+
+    def connect_all(self) -> list["Server"]:
+        """One for each of the project's streams."""
+        first = self.connect()
+        return [first, *(first.beside(Keys(name, self.project)) for name in self.streams[1:])]
 
     def _read_password(self) -> str:
         if not self.password_file:
@@ -118,10 +131,22 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         given = {name: value for name, value in layer.items() if value is not None}
         if "password" in given:
             values.pop("password_file", None)
+        if "stream" in given:
+            named = given.pop("stream")
+            given.setdefault("streams", named if isinstance(named, list | tuple) else [named])
         values |= {name: _convert(v, kinds[name], describe(name)) for name, v in given.items()}
-    settings = Settings(**values)
+    settings = Settings(**values | _streams(values.get("streams", ()), values.get("project", "")))
     _check_encoding(settings.encoding)
     return settings
+
+
+def _streams(named: tuple[str, ...], project: str) -> dict[str, Any]:
+    if "" in named:
+        raise ConfigError("--stream is not valid: a stream's name cannot be empty")
+    streams = tuple(dict.fromkeys(named))
+    if len(streams) > 1 and not project:
+        raise ConfigError("several streams share one project; name it with --project")
+    return {"stream": streams[0], "streams": streams} if streams else {}
 
 
 def _read_file(path: Path) -> dict[str, Any]:
@@ -150,7 +175,7 @@ def _convert(value: Any, kind: Any, where: str) -> Any:
         value = _measure(value, _SECONDS | ({"": 0} if value in (0, "0") else {}))
         if value is None:
             raise ConfigError(f"{where} must be a duration with its unit, such as 500ms, 2s or 15m")
-    elif kind == Size:
+    elif kind in (Size, Size | None):
         value = _measure(value, _BYTES)
         if value is None:
             raise ConfigError(f"{where} must be a size, such as 512KiB or 64MB")

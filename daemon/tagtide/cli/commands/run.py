@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tagtide.cli.options import ConfigOption, RedisOption, StreamOption
+from tagtide.cli.options import ConfigOption, RedisOption
 
 commands = typer.Typer()
 
@@ -20,6 +20,12 @@ def _option(metavar: str, description: str) -> Any:
 def run(
     model: Annotated[Path | None, _option("FILE", "Serve this model, and never retrain.")] = None,
     chain: Annotated[str | None, _option("NAME_OR_TOML", "The chain to train.")] = None,
+    force: Annotated[
+        bool | None, typer.Option("--force", help="Take up --chain even if it does worse.")
+    ] = None,
+    teacher: Annotated[
+        str | None, _option("NAME", "What starts a topic with no labels. [default: keywords]")
+    ] = None,
     workers: Annotated[int | None, _option("N", "Processes that tag. [default: 1]")] = None,
     burst: Annotated[
         bool | None, typer.Option("--burst", help="Exit once nothing is unread or pending.")
@@ -34,6 +40,9 @@ def run(
         str | None, _option("DURATION", "Give up on a document that hangs. [default: 20s]")
     ] = None,
     min_score: Annotated[float | None, _option("P", "Abstain below this probability.")] = None,
+    precision: Annotated[
+        float | None, _option("P", "Abstain so that this share of the tags is right.")
+    ] = None,
     top: Annotated[int | None, _option("K", "Add the K likeliest labels, as `top`.")] = None,
     start: Annotated[
         str | None, _option("beginning|end", "Where a new group starts. [default: beginning]")
@@ -46,7 +55,12 @@ def run(
     ] = None,
     log_level: Annotated[str | None, _option("LEVEL", "debug, info, warning or error.")] = None,
     redis: RedisOption = None,
-    stream: StreamOption = None,
+    stream: Annotated[
+        list[str] | None, _option("NAME", "An input stream; repeat for more. [default: tagtide]")
+    ] = None,
+    project: Annotated[
+        str | None, _option("NAME", "Whose topics and models. [default: the stream's name]")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Tag the stream: serve the live model, retrain it, and swap it in."""
