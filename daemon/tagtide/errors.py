@@ -1,8 +1,19 @@
 """What a user can put right. Each message names the thing, the cause and the way out."""
 
+from typing import Literal
+
+Step = Literal["learn", "train", "retrain", "models", "topics", "labels", "dead", "run"]
+
 
 class TagtideError(Exception):
-    """Shown to the user as one message, with no traceback."""
+    """Shown to the user as one message, with no traceback.
+
+    `step` is what to do next, which each interface puts in its own words.
+    """
+
+    def __init__(self, message: str, step: Step | None = None) -> None:
+        super().__init__(message)
+        self.step = step
 
 
 class ConfigError(TagtideError):

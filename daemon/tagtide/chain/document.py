@@ -41,9 +41,9 @@ class Document(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
         return dict(self.others).get(name, "")
 
 
-def check_size(*parts: str | bytes) -> None:
+def check_size(*parts: str | bytes, id: str = "") -> None:
     """Raise DocumentError if these parts of one document are too large together."""
     if 4 * sum(map(len, parts)) > MAX_DOCUMENT_BYTES:  # a character takes four bytes at most
         encoded = (p if isinstance(p, bytes) else p.encode(errors="replace") for p in parts)
         if sum(map(len, encoded)) > MAX_DOCUMENT_BYTES:
-            raise DocumentError(f"the document is {TOO_LARGE}")
+            raise DocumentError(f"{f'document {id}' if id else 'the document'} is {TOO_LARGE}")

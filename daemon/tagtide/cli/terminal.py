@@ -6,12 +6,23 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from typing import TypeVar
 
+from tagtide.errors import Step, TagtideError
 from tagtide.progress import watched_by
 
 T = TypeVar("T")
 
 # Control characters, direction overrides and lone surrogates: all but a line break.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STEPS: dict[Step, str] = {
+    "learn": "`tagtide learn CORPUS` stores labels",
+    "train": "`tagtide train` makes a model",
+    "retrain": "`tagtide retrain` makes a new model",
+    "models": "`tagtide models` lists those that are stored",
+    "topics": "`tagtide topics` lists them",
+    "labels": "`tagtide labels` lists them with their keys",
+    "dead": "see `tagtide dead`",
+    "run": "start `tagtide run`",
+}
 
 
 def printable(text: str) -> str:
@@ -27,6 +38,10 @@ def one_line(text: str, width: int | None = None) -> str:
 def say(message: str) -> None:
     """Tell the person, outside the results."""
     print(printable(message), file=sys.stderr)
+
+
+def worded(error: TagtideError) -> str:
+    return f"{error}; {_STEPS[error.step]}" if error.step else str(error)
 
 
 def print_json(value: object) -> None:
