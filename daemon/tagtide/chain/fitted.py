@@ -59,7 +59,7 @@ def pieces(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
         for last, size in enumerate(sizes, 1):
             if size > MAX_DOCUMENT_BYTES // 4:
                 large = group[last - 1]
-                check_size(large.text, large.title, large.html)
+                check_size(large.text, large.title, large.html, id=large.id)
             characters += size
             if characters >= _PIECE_CHARACTERS or last == len(group):
                 yield group[first:last]

@@ -1,7 +1,7 @@
 """A trained chain: tags documents, and saves to one file."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,14 +10,16 @@ import numpy as np
 
 from tagtide.chain import model_file
 from tagtide.chain.batches import Batch, JoinedPassages
+from tagtide.chain.decision import Decision, Outlets
 from tagtide.chain.document import Document
 from tagtide.chain.explanation import deciding_terms
 from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
 from tagtide.chain.items import Item, as_document, as_documents, check_min_score
-from tagtide.chain.predictions import Calibration, Predictions, Tag, decide
+from tagtide.chain.predictions import Predictions, Tag
 from tagtide.chain.spec import build_chain, chain_table
 from tagtide.chain.stages import Chain
 from tagtide.chain.state import State
+from tagtide.chain.topics import NONE
 from tagtide.errors import ChainError, ModelFileError, PluginError
 from tagtide.files import replacing
 from tagtide.text.hashing import Tally
@@ -30,12 +32,39 @@ __all__ = ["Model", "Predictions", "Tag", "load"]
 @dataclass(eq=False, repr=False)
 class Model:
     chain: Chain
-    labels: list[str]
+    classes: list[str]  # what the classifier scores
     finder: TermFinder
     vocabulary: Vocabulary
     scorer: Scorer
-    calibration: Calibration
+    decision: Decision
     notes: list[str] = field(default_factory=list)
+    names: list[str] | None = None  # what each class is published as, if it was renamed
+    origin: str = ""  # the version of the model that this one is a copy of
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The topics that it publishes."""
+        return [name for name in dict.fromkeys(self.names or self.classes) if name != NONE]
+
+    @cached_property
+    def outlets(self) -> Outlets:
+        numbers = {name: number for number, name in enumerate([*self.labels, NONE])}
+        published = [numbers[name] for name in self.names or self.classes]
+        return Outlets(np.array(published, np.int32), len(self.labels))
+
+    def with_cut(self, threshold: float) -> "Model":
+        """A copy, of the same version, that is `unsure` below this score."""
+        decision = replace(self.decision, cut=float(threshold))
+        return replace(self, decision=decision, origin=self.version)
+
+    def renamed(self, names: Sequence[str]) -> "Model":
+        """A copy, of the same version, with one of `names` for each of `labels`.
+
+        Equal names merge. A topic with an empty name counts as none of the topics.
+        """
+        new = dict(zip(self.labels, names, strict=True))
+        published = [new.get(name) or NONE for name in self.names or self.classes]
+        return replace(self, names=published, origin=self.version)
 
     def __repr__(self) -> str:
         return f"<Model {self.chain.name}: {len(self.labels)} labels, {len(self.vocabulary)} terms>"
@@ -69,17 +98,15 @@ class Model:
 
     def _predict(self, documents: Sequence[Document], min_score: float) -> Predictions:
         batch, tally = self._weighted(documents)
-        scores = self.scorer.score(batch) if documents else np.empty((0, len(self.labels)), "f4")
-        shares = self.calibration.probabilities(scores)
+        scores = self.scorer.score(batch) if documents else np.empty((0, len(self.classes)), "f4")
         reads_text = self.scorer.classifier.reads_text
-        return Predictions(
-            *decide(shares, tally.offsets, batch.matrix.indptr, reads_text, min_score)
-        )
+        evidence = self.decision.evidence(tally.offsets, batch.matrix, reads_text)
+        return self.decision.decide(scores, evidence, self.outlets, min_score)
 
     @cached_property
     def version(self) -> str:
         """A short hash of the model's contents."""
-        return model_file.pack(self._contents())[1]
+        return self.origin or model_file.pack(self._contents())[1]
 
     def to_bytes(self) -> bytes:
         data, self.version = model_file.pack(self._contents())
@@ -109,13 +136,15 @@ class Model:
         codes, offsets = self.vocabulary.spellings
         return {
             "chain": chain_table(self.chain),
-            "labels": self.labels,
+            "labels": self.classes,
+            "names": self.names,
+            "origin": self.origin,
             "spellings": np.frombuffer(decode(codes).encode(errors="surrogatepass"), np.uint8),
             "lengths": np.diff(offsets).astype(np.uint32),
             "kinds": self.vocabulary.kinds,
             "finder": self.finder.states,
             "scorer": self.scorer.states,
-            "calibration": self.calibration._asdict(),
+            "decision": self.decision.state(),
             "notes": self.notes,
         }
 
@@ -126,14 +155,18 @@ class Model:
         offsets = np.concatenate([[0], contents["lengths"].astype(np.uint32).cumsum(dtype="i8")])
         if offsets[-1] != len(codes) or len(offsets) != len(contents["kinds"]) + 1 or not labels:
             raise ValueError("the vocabulary's arrays do not match")
+        if len(contents["names"] or labels) != len(labels):
+            raise ValueError("the topics' names do not match the classes")
         return cls(
             chain,
             labels,
             TermFinder(chain, contents["finder"]),
             Vocabulary(Text(codes, offsets), contents["kinds"]),
             Scorer(chain, contents["scorer"], len(labels)),
-            Calibration(**contents["calibration"]),
+            Decision.from_state(contents["decision"]),
             contents["notes"],
+            contents["names"],
+            contents["origin"],
         )
 
 

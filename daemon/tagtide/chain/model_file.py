@@ -13,7 +13,7 @@ from tagtide.chain.state import State, flatten, unflatten
 from tagtide.compiled.arrays import Array
 from tagtide.errors import ModelFileError
 
-FORMAT = 1
+FORMAT = 2
 _VERSION_DIGITS = 12
 _OPENING = re.compile(rb'.{8}\{"\d+":', re.DOTALL)  # a length, then a numbered array
 
@@ -25,7 +25,7 @@ def pack(contents: State) -> tuple[bytes, str]:
     arrays["manifest"] = np.frombuffer(manifest.encode(), np.uint8)
     checksum = _checksum(arrays)
     arrays["checksum"] = np.frombuffer(checksum, np.uint8)
-    return safetensors.numpy.save(arrays), checksum.hex()[:_VERSION_DIGITS]
+    return safetensors.numpy.save(arrays), contents["origin"] or checksum.hex()[:_VERSION_DIGITS]
 
 
 def unpack(data: bytes) -> tuple[State, str]:
@@ -44,7 +44,16 @@ def unpack(data: bytes) -> tuple[State, str]:
             f"it has format {header['format']}, and this release reads up to {FORMAT}; "
             "upgrade tagtide"
         )
-    return unflatten(header["contents"], arrays), checksum.hex()[:_VERSION_DIGITS]
+    contents, version = unflatten(header["contents"], arrays), checksum.hex()[:_VERSION_DIGITS]
+    if header["format"] == 1:
+        contents = _from_format_1(contents, version)
+    return contents, contents["origin"] or version
+
+
+def _from_format_1(contents: State, version: str) -> State:
+    calibration = [contents["calibration"][name] for name in ("sharpness", "damping")]
+    decision = {"kind": "one topic", "calibration": calibration}
+    return contents | {"decision": decision, "names": None, "origin": version}
 
 
 def is_model_file(path: Path) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagtide.chain.batches import Batch, Examples, keep_columns
+from tagtide.chain.decision import OneTopic
 from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights, learned
 from tagtide.chain.model import Model
-from tagtide.chain.predictions import Calibration
 from tagtide.chain.stages import Chain, Selector
 from tagtide.chain.state import State
 from tagtide.compiled.arrays import Array
@@ -30,9 +30,10 @@ class Fit:
         weights = self.scorer.weigh(keep_columns(counts.matrix, self.columns))
         return self.scorer.score(Batch(weights, counts.texts))
 
-    def model(self, finder: TermFinder, calibration: Calibration) -> Model:
+    def model(self, finder: TermFinder, _: object = None) -> Model:
+        """Its decision is not fitted yet: the highest score wins."""
         return Model(
-            self.chain, self.labels, finder, self.vocabulary, self.scorer, calibration, self.notes
+            self.chain, self.labels, finder, self.vocabulary, self.scorer, OneTopic(), self.notes
         )
 
 

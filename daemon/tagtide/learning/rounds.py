@@ -1,15 +1,16 @@
 """One round of retraining: weigh the candidates, and train the one that the gate lets through."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tagtide.chain.decision import OneTopic
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
-from tagtide.chain.predictions import Calibration
 from tagtide.chain.stages import Chain
 from tagtide.errors import TagtideError
+from tagtide.evaluation.verdicts import Verdict
 from tagtide.learning.calibration import fit_calibration
 from tagtide.learning.candidates import HUMAN_ONLY, TEACHING_WORK, Candidate, count_with_pools
 from tagtide.learning.contest import Contest, Score
@@ -27,6 +28,8 @@ class Incumbent:
     recipe: str
     pool: Sequence[Document]
     up_to_date: bool  # trained with this chain, on exactly these human labels
+    chain: Chain | None = None  # if it may differ from the round's
+    none_share: float = 0.0  # its decision's
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Outcome:
     scores: list[Score]
     reason: str
     counts: Model | None  # for the next round's `Changes`, if the chain can be updated
+    withheld: list[str] = field(default_factory=list)  # topics with too few examples to publish
+    verdicts: dict[int, Verdict] = field(default_factory=dict)  # on held-out labels, by fingerprint
 
 
 def run_round(
@@ -45,8 +50,11 @@ def run_round(
     labelled: Sequence[Document],
     pool: Sequence[Document] = (),
     incumbent: Incumbent | None = None,
+    *,
     seed: int = 0,
     changes: Changes | None = None,
+    declared: Collection[str] = (),
+    force: bool = False,
 ) -> Outcome:
     """There is always a model, unless an incumbent that is up to date keeps its place."""
     pools = [pool, incumbent.pool if incumbent else ()]
@@ -72,7 +80,7 @@ def run_round(
                 raise
             contest.disqualify(winner, error)
         else:
-            model.calibration = fit_calibration(contest.held[winner])
+            model.decision = OneTopic(calibration=fit_calibration(contest.held[winner]))
             return _outcome(contest, winner, model, reason, counts)
 
 
@@ -80,7 +88,7 @@ def _train(winner: Candidate, counted: Counted, counts: Model | None) -> Model:
     """Where there are stored counts, the guesses are added to a copy of them."""
     labelled, pool = counted.labelled, winner.pool
     if counts is None:
-        return winner.learn(labelled).model(counted.finder, Calibration())
+        return winner.learn(labelled).model(counted.finder)
     model = replace(counts, notes=list(labelled.notes))
     if (recipe := winner.recipe()) is None or not pool.documents:
         return model

@@ -1,9 +1,11 @@
 """From a corpus to a model."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import cast
 
+from tagtide.chain.decision import OneTopic
 from tagtide.chain.document import Document
 from tagtide.chain.model import Model
 from tagtide.chain.registry import registry
@@ -52,7 +54,9 @@ def _ungated(
             f"recipe: {recipe} with {len(distinct.documents):,} unlabeled, as the chain says; "
             "not checked against human labels alone"
         )
-    return fitted.model(counted.finder, fit_calibration(held))
+    return replace(
+        fitted.model(counted.finder), decision=OneTopic(calibration=fit_calibration(held))
+    )
 
 
 def _gated(

@@ -10,7 +10,6 @@ from tagtide.chain.batches import Examples
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import Blame, Scorer
 from tagtide.chain.model import Model
-from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import chain_table
 from tagtide.chain.stages import Chain, UpdatableClassifier
 from tagtide.chain.state import as_saved
@@ -42,9 +41,9 @@ def current_counts(chain: Chain, counted: Counted, changes: Changes | None) -> M
     if changes and chain_table(changes.counts.chain) == chain_table(chain):
         counts = apply_changes(changes)
         # An update cannot drop a label that has lost its last example.
-        if sorted(counts.labels) == list(counted.labelled.labels):
+        if sorted(counts.classes) == list(counted.labelled.labels):
             return counts
-    return fit(chain, counted.labelled).model(counted.finder, Calibration())
+    return fit(chain, counted.labelled).model(counted.finder)
 
 
 def apply_changes(changes: Changes) -> Model:
@@ -64,7 +63,7 @@ def extended(
     """`model` with more examples. `targets` is `documents` × `labels`."""
     if not documents:
         return replace(model)
-    merged = list(dict.fromkeys([*model.labels, *labels]))
+    merged = list(dict.fromkeys([*model.classes, *labels]))
     widened = np.zeros((len(documents), len(merged)), np.float32)
     widened[:, [merged.index(label) for label in labels]] = targets
     batch, vocabulary = count_documents(model.finder, documents, model.vocabulary)
@@ -73,4 +72,4 @@ def extended(
     with Blame(classifier):
         state = as_saved(classifier.update(model.scorer.states["classifier"], examples))
     scorer = Scorer(model.chain, {"classifier": state}, len(merged))
-    return replace(model, labels=merged, vocabulary=vocabulary, scorer=scorer)
+    return replace(model, classes=merged, vocabulary=vocabulary, scorer=scorer)
