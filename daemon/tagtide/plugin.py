@@ -4,6 +4,9 @@ from tagtide.chain.batches import Batch, Examples, Passages, keep_columns
 from tagtide.chain.document import Document
 from tagtide.chain.hookspecs import hookimpl
 from tagtide.chain.lesson import Lesson
+from tagtide.chain.neighbours import NeighbourVote, at_most
+from tagtide.chain.options import stage
+from tagtide.chain.predictions import Tag
 from tagtide.chain.registry import register
 from tagtide.chain.stages import (
     Chain,
@@ -20,6 +23,8 @@ from tagtide.chain.state import State
 from tagtide.compiled.arrays import Array, Matrix, offsets_of, with_values
 from tagtide.compiled.kernels import cached_tables, helper, kernel
 from tagtide.compiled.prefetching import prefetch
+from tagtide.compiled.rows import top_of_rows, unit_rows, without_zeros
+from tagtide.compiled.similarity import blocks, inverted_index, products
 from tagtide.errors import ChainError, CorpusError, DocumentError
 from tagtide.progress import track
 from tagtide.text.spans import Spans, Text, normalize
@@ -37,6 +42,7 @@ __all__ = [
     "Examples",
     "Lesson",
     "Matrix",
+    "NeighbourVote",
     "Passages",
     "Reader",
     "Recipe",
@@ -44,20 +50,29 @@ __all__ = [
     "Spans",
     "Stage",
     "State",
+    "Tag",
     "Text",
     "Tokenizer",
     "UpdatableClassifier",
     "Vocabulary",
     "Weighter",
+    "at_most",
+    "blocks",
     "cached_tables",
     "helper",
     "hookimpl",
+    "inverted_index",
     "keep_columns",
     "kernel",
     "normalize",
     "offsets_of",
     "prefetch",
+    "products",
     "register",
+    "stage",
+    "top_of_rows",
     "track",
+    "unit_rows",
     "with_values",
+    "without_zeros",
 ]

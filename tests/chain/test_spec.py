@@ -1,5 +1,6 @@
+import json
 import sys
-from importlib.metadata import EntryPoint
+from importlib.metadata import EntryPoint, version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,8 +11,8 @@ import pytest
 import tagtide
 from tagtide.chain import registry as registry_module
 from tagtide.chain.registry import Origin, Registry, registry
-from tagtide.chain.spec import build_chain, chain_table, load_chain, parse_overrides
-from tagtide.errors import PluginError, TagtideError
+from tagtide.chain.spec import build_chain, chain_packages, chain_table, load_chain, parse_overrides
+from tagtide.errors import ChainError, PluginError, TagtideError
 from tagtide.plugin import Classifier, Tokenizer, hookimpl, register
 
 
@@ -114,3 +115,30 @@ def test_a_broken_plugin_fails_only_what_it_would_have_given(monkeypatch):
     assert installed.stage("tokenizer", "pairs") is Pairs
     with pytest.raises(PluginError, match=r"'absent'.*No module named 'absent_plugin'"):
         installed.stage("tokenizer", "other")
+
+
+def test_a_table_with_its_files_builds_the_chain_where_they_are_missing(tmp_path, news):
+    words = tmp_path / "words.txt"
+    words.write_text("冷链云仓\n", "utf-8")
+    stored = json.dumps(chain_table(load_chain("nb", {"tokenizer.dictionary": words}), True))
+    words.unlink()
+    chain = build_chain(json.loads(stored))
+    assert json.dumps(chain_table(chain, with_files=True)) == stored
+    model = tagtide.train([*news, tagtide.Document("冷链云仓", label="物流")], chain=chain)
+    model = tagtide.Model.from_bytes(model.to_bytes())
+    assert model.explain("冷链云仓")[0][0] == "冷链云仓"
+    assert chain_table(model.chain) == chain_table(chain)
+    assert "/" not in json.dumps(chain_table(chain)["tokenizer"])
+
+
+@pytest.mark.parametrize("change", [{"file": "../out"}, {"sha256": ".."}, {"sha256": "0" * 64}])
+def test_a_carried_file_that_was_altered_is_refused(tmp_path, change):
+    (tmp_path / "words.txt").write_text("冷链", "utf-8")
+    table = chain_table(load_chain("nb", {"tokenizer.dictionary": tmp_path / "words.txt"}), True)
+    table["tokenizer"]["dictionary"] |= change
+    with pytest.raises(ChainError, match=r"tokenizer\.dictionary"):
+        build_chain(table)
+
+
+def test_a_chain_knows_its_packages_versions():
+    assert chain_packages(load_chain("bp-knn")) == {"tagtide": version("tagtide")}

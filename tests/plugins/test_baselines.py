@@ -7,11 +7,11 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
+from tagtide.plugin import at_most, top_of_rows
 from tagtide_plugins.baselines.blend import Blend
 from tagtide_plugins.baselines.knn import Knn
-from tagtide_plugins.baselines.similarity import at_most
 from tagtide_plugins.baselines.sums import Centroid, NaiveBayes
-from tagtide_plugins.baselines.terms import DocumentFrequency, TfIdf, top_of_rows
+from tagtide_plugins.baselines.terms import DocumentFrequency, TfIdf
 from tests.support.examples import batch_of, examples_of, fitted, random_counts
 
 

@@ -1,12 +1,14 @@
 """A stage from its table of options, and back."""
 
 import dataclasses
+import reprlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 
+from tagtide.chain.paths import describe_path, path_of
 from tagtide.chain.registry import choices, registry
 from tagtide.chain.stages import Stage
 from tagtide.errors import ChainError, PluginError
@@ -14,8 +16,9 @@ from tagtide.errors import ChainError, PluginError
 S = TypeVar("S", bound=Stage)
 
 
-class Override(str):
-    """A value given beside a chain, not in it: as a path, it starts at the current folder."""
+def stage(base: type[S], name: str, /, **options: object) -> S:
+    """An installed stage, for a plugin that builds on another's."""
+    return build_stage(base, {"name": name, **options}, base.kind, None)
 
 
 def build_stage(base: type[S], table: object, where: str, folder: Path | None) -> S:
@@ -57,9 +60,9 @@ def option_types(stage: type[Stage]) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(stage) if field.init}
 
 
-def describe_stage(stage: Stage) -> dict[str, Any]:
+def describe_stage(stage: Stage, with_files: bool = False) -> dict[str, Any]:
     """The table that builds `stage` again, with every default written out."""
-    options = {key: _describe(getattr(stage, key)) for key in option_types(type(stage))}
+    options = {key: _describe(getattr(stage, key), with_files) for key in option_types(type(stage))}
     return {"name": registry().name_of(stage), **options}
 
 
@@ -78,9 +81,9 @@ def _convert(value: object, hint: Any, where: str, folder: Path | None) -> objec
     inner = _stage_in(hint)
     if inner is None:
         try:
-            return msgspec.convert(value, hint, dec_hook=lambda _, path: _path(path, folder))
+            return msgspec.convert(value, hint, dec_hook=lambda _, path: path_of(path, folder))
         except msgspec.ValidationError as error:
-            raise ChainError(f"{where} = {value!r}: {error}") from None
+            raise ChainError(f"{where} = {reprlib.repr(value)}: {error}") from None
     if get_origin(hint) is list:
         items = value if isinstance(value, list) else [value]
         return [build_stage(inner, item, f"{where}.{n}", folder) for n, item in enumerate(items)]
@@ -96,14 +99,9 @@ def _stage_in(hint: object) -> type[Stage] | None:
     return None
 
 
-def _path(value: str, folder: Path | None) -> Path:
-    folder = Path.cwd() if isinstance(value, Override) else folder
-    return folder / Path(value).expanduser() if folder else Path(value)
-
-
-def _describe(value: object) -> object:
+def _describe(value: object, with_files: bool) -> object:
     if isinstance(value, Stage):
-        return describe_stage(value)
+        return describe_stage(value, with_files)
     if isinstance(value, list):
-        return [_describe(item) for item in value]
-    return cast(object, msgspec.to_builtins(value, enc_hook=str))
+        return [_describe(item, with_files) for item in value]
+    return msgspec.to_builtins(value, enc_hook=lambda path: describe_path(Path(path), with_files))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -26,9 +26,17 @@ class Origin:
 
     @property
     def package(self) -> str:
+        return self._release[0]
+
+    @property
+    def version(self) -> str:
+        return self._release[1]
+
+    @cached_property
+    def _release(self) -> tuple[str, str]:
         # Read on demand: parsing a package's metadata is slow.
         distribution = self.entry_point.dist if self.entry_point else None
-        return distribution.name if distribution else self.plugin
+        return (distribution.name, distribution.version) if distribution else (self.plugin, "")
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,9 @@ class Registry:
 
     def chain(self, name: str) -> Path:
         return self._only(self.chains, "chain", name)
+
+    def command(self, name: str) -> Callable[..., None]:
+        return self._only(self.commands, "command", name)
 
     def name_of(self, stage: Stage) -> str:
         for entry in self.stages:

@@ -7,7 +7,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from tagtide.chain.options import Override, build_stage, describe_stage, nested_stages
+from tagtide.chain.options import build_stage, describe_stage, nested_stages
+from tagtide.chain.paths import Override
 from tagtide.chain.registry import choices, registry
 from tagtide.chain.stages import KINDS, Chain
 from tagtide.errors import ChainError, PluginError
@@ -17,10 +18,17 @@ _USUAL = {"reader": "news", "tokenizer": "jieba"}
 _NO_STAGE = "none"
 
 
-def chain_table(chain: Chain) -> dict[str, Any]:
-    """The table that builds `chain` again."""
-    stages = {kind: describe_stage(stage) for kind, stage in chain.stages().items()}
+def chain_table(chain: Chain, with_files: bool = False) -> dict[str, Any]:
+    """The table that builds `chain` again: on any machine, if it is `with_files`."""
+    stages = {kind: describe_stage(stage, with_files) for kind, stage in chain.stages().items()}
     return {"name": chain.name, "description": chain.description, **stages}
+
+
+def chain_packages(chain: Chain) -> dict[str, str]:
+    """The version of each package whose stages the chain uses."""
+    used = {type(stage) for outer in chain.stages().values() for stage in nested_stages(outer)}
+    origins = [entry.origin for entry in registry().stages if entry.value in used]
+    return dict(sorted({origin.package: origin.version for origin in origins}.items()))
 
 
 def build_chain(table: Mapping[str, Any], folder: Path | None = None) -> Chain:

@@ -27,7 +27,7 @@ serialize._numba_unpickle = cache(serialize._numba_unpickle)
 
 
 @cache
-def _writable_cache() -> Path:
+def writable_cache() -> Path:
     folder = cache_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -56,7 +56,7 @@ def kernel(function: F) -> F:
     The cache notices changes to the function's own file only: keep its helpers beside it.
     Return plain tuples: building a named one runs Python, where Ctrl-C would crash numba.
     """
-    folder = _writable_cache() / "code"
+    folder = writable_cache() / "code"
     folder.mkdir(exist_ok=True)
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
@@ -90,7 +90,7 @@ def helper(function: F) -> F:
 def cached_tables(name: str, key: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     """The arrays that `build` makes for `key`, mapped from a file that all processes share."""
     digest = hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()[:16]
-    path = _writable_cache() / f"{name}-{digest}.npy"
+    path = writable_cache() / f"{name}-{digest}.npy"
     with locked(path.with_suffix(".lock")):
         try:
             record = np.load(path, mmap_mode="c")

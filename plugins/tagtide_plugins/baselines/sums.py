@@ -5,8 +5,16 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Batch, Examples, Matrix, State, UpdatableClassifier, with_values
-from tagtide_plugins.baselines.terms import unit_rows
+from tagtide.plugin import (
+    Array,
+    Batch,
+    Examples,
+    Matrix,
+    State,
+    UpdatableClassifier,
+    unit_rows,
+    with_values,
+)
 
 _ROUNDING = 1e-7  # what may be left of a sum whose examples were all taken back
 

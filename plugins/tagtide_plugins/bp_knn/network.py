@@ -7,8 +7,18 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Batch, Classifier, Examples, Matrix, State, helper, kernel, track
-from tagtide_plugins.baselines.terms import without_zeros
+from tagtide.plugin import (
+    Array,
+    Batch,
+    Classifier,
+    Examples,
+    Matrix,
+    State,
+    helper,
+    kernel,
+    track,
+    without_zeros,
+)
 
 _INITIAL_SPREAD = 8.0
 _FEWEST_HELD_OUT = 20

@@ -1,13 +1,23 @@
-"""KNN on graphs of words. 吴宗卓, 基于图和K近邻的文本分类算法. Its votes are in `baselines.knn`."""
+"""KNN on graphs of words. 吴宗卓, 基于图和K近邻的文本分类算法."""
 
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Batch, Examples, Matrix, Stage, State, hookimpl, with_values
-from tagtide_plugins.baselines.knn import NeighbourVote
-from tagtide_plugins.baselines.terms import top_of_rows, without_zeros
+from tagtide.plugin import (
+    Array,
+    Batch,
+    Examples,
+    Matrix,
+    NeighbourVote,
+    Stage,
+    State,
+    hookimpl,
+    top_of_rows,
+    with_values,
+    without_zeros,
+)
 from tagtide_plugins.graph_knn.graphs import Graphs, build_graphs
 from tagtide_plugins.graph_knn.index import GraphIndex
 

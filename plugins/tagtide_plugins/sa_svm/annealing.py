@@ -7,8 +7,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Chain, Examples, State, track
-from tagtide_plugins.baselines.similarity import at_most
+from tagtide.plugin import Array, Chain, Examples, State, at_most, track
 from tagtide_plugins.sa_svm.svm import Cost, Gamma, KernelMachine, cosines, rbf, solve_labels
 
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]

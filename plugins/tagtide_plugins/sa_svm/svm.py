@@ -9,9 +9,21 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Batch, Classifier, Examples, Matrix, State, kernel, track
-from tagtide_plugins.baselines.similarity import at_most, blocks, inverted_index, products
-from tagtide_plugins.baselines.terms import unit_rows
+from tagtide.plugin import (
+    Array,
+    Batch,
+    Classifier,
+    Examples,
+    Matrix,
+    State,
+    at_most,
+    blocks,
+    inverted_index,
+    kernel,
+    products,
+    track,
+    unit_rows,
+)
 from tagtide_plugins.sa_svm.smo import solve
 
 Cost = Annotated[float, Meta(ge=1e-3, le=1e5)]

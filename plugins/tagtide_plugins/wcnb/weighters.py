@@ -5,8 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Examples, Matrix, State, Weighter, with_values
-from tagtide_plugins.baselines.terms import unit_rows
+from tagtide.plugin import Array, Examples, Matrix, State, Weighter, unit_rows, with_values
 
 
 class TfIef(Weighter):

@@ -1,28 +1,15 @@
-"""What the methods that compare a document with every example have in common."""
+"""The products of documents with every example, through an inverted index."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from tagtide.plugin import Array, Examples, Matrix, kernel
-from tagtide_plugins.baselines.terms import unit_rows, without_zeros
+from tagtide.compiled.arrays import Array, Matrix
+from tagtide.compiled.kernels import kernel
+from tagtide.compiled.rows import unit_rows, without_zeros
 
 _CACHED_VALUES = 100_000
 _u = np.uintp
-
-
-def at_most(limit: int, examples: Examples, purpose: str) -> Examples:
-    """A seeded sample, if there are too many, named in the summary. Every label stays in it."""
-    if len(examples) <= limit:
-        return examples
-    shuffled = np.random.default_rng(examples.seed).permutation(len(examples))
-    by_label = shuffled[np.argsort(examples.classes[shuffled], kind="stable")]
-    classes = examples.classes[by_label]
-    places = np.arange(len(classes)) - np.searchsorted(classes, classes)
-    order = np.argsort(places / np.bincount(classes)[classes], kind="stable")
-    rows = by_label[order[: max(limit, np.count_nonzero(places == 0))]]
-    examples.note(f"{purpose} a sample of {len(rows):,} of the {len(examples):,} documents")
-    return examples.take(np.sort(rows))
 
 
 def inverted_index(matrix: Matrix) -> Matrix:
