@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from tagtide.evaluation.sampling import lower_bound, stratify
 from tagtide.evaluation.verdicts import Profile, Verdict, columns
 
-MIN_AUDITS = 20
-_Z = 1.96
+MIN_AUDITS = 20  # with fewer, the interval can be over 40 points wide
+_EACH_SIDE = 0.975
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -21,10 +22,26 @@ class Estimate(msgspec.Struct, frozen=True):
 
 
 def estimate_accuracy(audits: Sequence[Verdict], stream: Profile | None) -> Estimate | None:
-    """None with fewer than `MIN_AUDITS`."""
-    if (size := len(audits)) < MIN_AUDITS:
+    """The audits, weighted to score as the stream does now. None with under `MIN_AUDITS`."""
+    if len(audits) < MIN_AUDITS:
         return None
-    share = float(columns(audits)[2].mean())
-    middle = (share * size + _Z**2 / 2) / (size + _Z**2)
-    reach = float(_Z * np.sqrt(size * share * (1 - share) + _Z**2 / 4) / (size + _Z**2))
-    return Estimate(share, middle - reach, middle + reach, size)
+    plain, weighted = _estimate(audits, None), _estimate(audits, stream)
+    # A model can be surer of a pool that it learned from than it is right, so high scores alone
+    # never raise the lower bound.
+    return msgspec.structs.replace(weighted, low=min(plain.low, weighted.low))
+
+
+def _estimate(audits: Sequence[Verdict], stream: Profile | None) -> Estimate:
+    strata, shares = stratify(audits, stream)
+    sizes = np.bincount(strata, minlength=len(shares))
+    right = np.bincount(strata, columns(audits)[2], len(shares))
+    accuracy = float(np.clip(shares @ np.where(sizes, right / sizes.clip(1), 0.5), 0, 1))
+    # Half a right and half a wrong answer more, so that a unanimous stratum still has a variance.
+    rates = (right + 0.5) / (sizes + 1)
+    mean = float(shares @ rates)
+    variance = float(shares**2 @ (rates * (1 - rates) / sizes.clip(1)))
+    if stream and stream.documents:
+        variance += float(shares @ (rates - mean) ** 2) / stream.documents
+    size = mean * (1 - mean) / variance  # of a plain sample that would say as much
+    low, low_of_wrong = lower_bound([accuracy, 1 - accuracy], size, _EACH_SIDE).tolist()
+    return Estimate(accuracy, low, 1 - low_of_wrong, len(audits))
