@@ -131,7 +131,7 @@ def test_a_missing_plugin_is_named(model):
 def test_a_later_format_asks_for_an_upgrade(model, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(model_file, "FORMAT", model_file.FORMAT + 1)
-        data, _ = model_file.pack({})
+        data, _ = model_file.pack({"origin": ""})
     with pytest.raises(ModelFileError, match="upgrade tagtide"):
         tagtide.Model.from_bytes(data)
 

@@ -80,6 +80,7 @@ class Examples(Batch):
     vocabulary: Vocabulary
     seed: int = 0
     notes: list[str] = field(default_factory=list)
+    weighted: bool = False  # whether a weighter has been applied
 
     @cached_property
     def classes(self) -> Array:

@@ -51,7 +51,9 @@ def fit(chain: Chain, counted: Examples) -> Fit:
         states["weighter"] = learned(chain.weighter, examples)
         with Blame(chain.weighter):
             weights = chain.weighter.loaded(states["weighter"]).weigh_examples(examples)
-            examples = replace(examples, matrix=checked_weights(weights, examples.matrix))
+            examples = replace(
+                examples, matrix=checked_weights(weights, examples.matrix), weighted=True
+            )
             if not np.isfinite(examples.matrix.data).all():
                 raise ValueError("it gave a weight that is not a finite number")
     states["classifier"] = learned(chain.classifier, examples)
