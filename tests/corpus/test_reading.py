@@ -70,11 +70,11 @@ def test_what_scrapers_write_is_read(tmp_path):
         '{"text": "raw\ttab", "label": "z",},',
         {"text": "both", "label": ["x", "y"]},
     )
-    documents, summary = read(save(tmp_path / "a.jsonl", text))
+    documents, _ = read(save(tmp_path / "a.jsonl", text))
     assert [d.text for d in documents] == ["one\ntwo", "cut \ufffd", "raw\ttab", "both"]
     assert [d.label for d in documents] == ["x", "y", "z", "x"]
     assert documents[0].id == "12345678901234567890"
-    assert "several labels" in summary.notes[0]
+    assert documents[3].topics == ("x", "y")
 
 
 def test_a_broken_line_spoils_no_other(tmp_path):

@@ -33,6 +33,9 @@ _FLAGS = {
     "label-field": ("NAME", "The column that holds the label."),
     "id-field": ("NAME", "The column that holds the id."),
     "columns": ("NAMES", "The columns of a file with no header, such as label,text."),
+    "delimiter": ("TEXT", "What parts the columns, such as _!_.  [default: detected]"),
+    "label-separator": ("TEXT", "What parts several topics in one cell, such as |."),
+    "path-separator": ("TEXT", "What parts a topic from its child, such as /.  [default: ' > ']"),
     "encoding": ("NAME", "The file's encoding, such as gb18030.  [default: detected]"),
     "format": (
         "NAME",
@@ -77,7 +80,9 @@ def _read_options(flags: dict[str, str | None]) -> "ReadOptions":
         if flag.endswith("-field") and column
     }
     columns = flags["columns"].replace("，", ",").split(",") if flags["columns"] else []
-    return ReadOptions(flags["format"], flags["encoding"], fields, tuple(columns), flags["sheet"])
+    plain = ("format", "encoding", "sheet", "delimiter", "label-separator", "path-separator")
+    others: dict[str, Any] = {flag.replace("-", "_"): flags[flag] for flag in plain}
+    return ReadOptions(fields=fields, columns=tuple(columns), **others)
 
 
 def print_summary(summary: "Summary") -> None:

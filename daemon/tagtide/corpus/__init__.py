@@ -3,5 +3,15 @@
 from tagtide.corpus.options import ReadOptions
 from tagtide.corpus.reading import Source, read_batches, read_corpus, read_labelled
 from tagtide.corpus.summary import Summary
+from tagtide.corpus.topic_lists import TopicRow, read_topics
 
-__all__ = ["ReadOptions", "Source", "Summary", "read_batches", "read_corpus", "read_labelled"]
+__all__ = [
+    "ReadOptions",
+    "Source",
+    "Summary",
+    "TopicRow",
+    "read_batches",
+    "read_corpus",
+    "read_labelled",
+    "read_topics",
+]

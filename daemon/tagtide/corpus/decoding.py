@@ -27,9 +27,9 @@ def _codec(data: bytes, encoding: str | None) -> str:
     return _SUPERSETS.get(name, name)
 
 
-def decode_page(data: bytes) -> str:
-    """A web page as text. Its own word on its charset is too often wrong to be asked."""
-    return Decoder("", None, Summary()).decode(data)
+def decode_page(data: bytes, encoding: str | None = None) -> str:
+    """A page or a feed as text. Its own word on its charset is too often wrong to be asked."""
+    return Decoder("", encoding, Summary()).decode(data)
 
 
 def is_undecoded(text: str) -> bool:

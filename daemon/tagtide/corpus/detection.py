@@ -79,16 +79,16 @@ def _read_text(
         return iter(())
     blocks = chain([first], blocks)
     if form in ("fasttext", "lines"):
-        return lines.read_lines(blocks, name, form == "fasttext", summary)
+        return lines.read_lines(blocks, name, form == "fasttext", options)
     samples = delimited.sample(first)
     layout = delimited.named_layout(samples, options)
     if not layout and lines.LABEL_MARK in first:
-        return lines.read_lines(blocks, name, True, summary)
+        return lines.read_lines(blocks, name, True, options)
     if layout := layout or delimited.guessed_layout(samples, "\t,;" if form else "\t", options):
         return delimited.read_delimited(blocks, name, layout, options, summary)
     if form or options.fields or _is_tabbed(first):
         raise no_header(name, delimited.likeliest_rows(samples), options)
-    return lines.read_lines(blocks, name, False, summary)
+    return lines.read_lines(blocks, name, False, options)
 
 
 def _is_tabbed(block: str) -> bool:

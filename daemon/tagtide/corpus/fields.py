@@ -7,22 +7,11 @@ from functools import lru_cache
 import msgspec
 
 from tagtide.corpus.labels import label_key
-from tagtide.corpus.options import FIELDS, ReadOptions
+from tagtide.corpus.options import ReadOptions
 from tagtide.errors import CorpusError
 
 CONTENT = frozenset({"text", "title", "html"})
 
-# Where a file has several of a field's names, the first one here wins.
-_NAMES = {
-    "text": "text 正文 content 内容 內容 內文 文本 body article 新闻正文 新聞正文 新闻内容 "
-    "新聞內容 文章内容 正文内容 文本内容 articletext sentence description "
-    "shortdescription summary 摘要",
-    "title": "title 标题 標題 headline 新闻标题 新聞標題 文章标题 题目",
-    "html": "html",
-    "id": "id 编号 編號 序号 序號 docid newsid articleid",
-    "label": "label 类别 類別 分类 分類 category 标签 標籤 labels labelname class classindex topic "
-    "新闻类别 新聞類別 新闻分类 新聞分類 栏目 欄目 频道 頻道 categories tag",
-}
 # "Text *", "# id", "标题（必填）" and "Article_Text" are the names above, dressed up.
 _DRESSING = re.compile(r"\((?!continued ).{0,30}\)\W*$|[\W_]")
 _LONGEST_NAME = 200
@@ -42,14 +31,25 @@ def find_columns(columns: Iterable[str], options: ReadOptions) -> dict[str, list
         if not named or label_key(column) not in named:
             free.setdefault(_plain(column), []).append(column)
     found = {}
-    for field in FIELDS:
+    for field, names in options.names.items():
         if wanted := options.fields.get(field):
             matches = [column for column in columns if label_key(column) == label_key(wanted)]
         else:
-            matches = [column for name in _NAMES[field].split() for column in free.get(name, ())]
+            matches = [column for name in names.split() for column in free.get(name, ())]
         if matches:
             found[field] = sorted(matches, key=lambda column: column != (wanted or field))
-    return found
+    if found.keys() == {"label"} and len(columns) == 2 and "text" not in options.fields:
+        found["text"] = [column for column in columns if column not in found["label"]]
+    return {field: matches for field, matches in found.items() if matches}
+
+
+class NoContent(CorpusError):
+    def __init__(self, name: str, columns: list[str]) -> None:
+        self.columns = columns
+        super().__init__(
+            f"{name} has no text, title or html column (found: {listed(columns)}); name one with "
+            "--text-field or, if there is no header, name them all, as in --columns label,text"
+        )
 
 
 def require_columns(name: str, columns: list[str], options: ReadOptions) -> None:
@@ -60,10 +60,7 @@ def require_columns(name: str, columns: list[str], options: ReadOptions) -> None
                 f"{name} has no column {wanted!r} for --{field}-field (found: {listed(columns)})"
             )
     if CONTENT.isdisjoint(found):
-        raise CorpusError(
-            f"{name} has no text, title or html column (found: {listed(columns)}); "
-            "name one with --text-field"
-        )
+        raise NoContent(name, columns)
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

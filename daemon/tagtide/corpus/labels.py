@@ -1,33 +1,82 @@
-"""One label, however it was typed."""
+"""The topics in a label, and one name for each, however it was typed."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+
+from opencc import OpenCC
+
+from tagtide.chain.topics import NONE, PATH, lineage
 
 _INVISIBLE = re.compile("[\x00\u00ad\u200b-\u200f\u2060\ufeff]")
 # One empty cell makes pandas write a whole column of numbers as 1.0, 2.0, ...
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")
 # How databases, pandas and Excel write "nothing here".
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "\\n", "<na>", "#ref!", "#value!"}
+# A list, tuple, set or array of strings, as Python, numpy or R prints it.
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)["]""")
+_PRINTED_LIST = re.compile(rf"c?[\[({{]\s*(?:(?:{_QUOTED.pattern})[\s,]*+)++[\])}}]")
+_converter = cache(lambda: OpenCC("hk2s"))
 
 
-def _tidy(label: str) -> str:
-    label = " ".join(_INVISIBLE.sub("", label).split())
-    whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole else label
+def tidy(topic: str, path_separator: str | None = None) -> str:
+    """Without stray spaces, and with ` > ` between the parts of a path."""
+    topic = topic.replace(path_separator, PATH) if path_separator else topic
+    parts = " ".join(_INVISIBLE.sub("", topic).split()).replace(" ＞ ", PATH)
+    parts = f" {parts} " if path_separator else parts  # as in /sport/football/
+    return PATH.join(_WHOLE_NUMBER.sub(r"\1", p.strip()) for p in parts.split(PATH) if p.strip())
 
 
 def label_key(label: str) -> str:
-    """Equal for labels that differ only in surrounding space, width or case."""
-    return _tidy(unicodedata.normalize("NFKC", label)).casefold()
+    """Equal for names that differ only in space, width, case or Traditional characters."""
+    key = tidy(unicodedata.normalize("NFKC", label.encode(errors="replace").decode())).casefold()
+    return key if key.isascii() else "".join(map(_simplified, key))
 
 
-def spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Each label's commonest spelling, which is empty where the label stands for none."""
-    counts = Counter(labels)
-    chosen = dict.fromkeys(_MISSING, "")
-    return {
-        label: chosen.setdefault(label_key(label), _tidy(label))
-        for label in sorted(counts, key=lambda label: (-counts[label], label))
+@cache
+def _simplified(character: str) -> str:
+    """Alone, as text is folded, and twice, since a few results convert again."""
+    return str(_converter().convert(_converter().convert(character)))
+
+
+def spellings(topics: Iterable[str]) -> dict[str, str]:
+    """Each topic's commonest spelling, which is empty where it stands for no label."""
+    given = Counter(topics)
+    paths = {topic: lineage(tidy(topic)) for topic in given}
+    counts: Counter[str] = Counter()
+    for topic, count in given.items():
+        counts.update(dict.fromkeys(paths[topic], count))
+    chosen = dict.fromkeys(_MISSING, "") | {NONE: NONE}
+    names = {
+        path: chosen.setdefault(label_key(path), path.rpartition(PATH)[2])
+        for path in sorted(counts, key=lambda path: (-counts[path], path))
     }
+    return {topic: PATH.join(filter(None, map(names.get, paths[topic]))) for topic in given}
+
+
+def unprinted(cell: str) -> object:
+    """The list or object that was printed into a cell, or else the cell."""
+    if cell.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    if _PRINTED_LIST.fullmatch(cell.strip()):
+        return list(map("".join, _QUOTED.findall(cell)))
+    return cell
+
+
+def names_in(label: object) -> list[object]:
+    """The topics in a label of any shape that labelling tools give it."""
+    match label:
+        case {"choices": inner} | {"label": inner} | {"name": inner}:
+            return names_in(inner)
+        case {"taxonomy": [*paths]}:
+            return [PATH.join(map(str, p)) if isinstance(p, list) else p for p in paths]
+        case dict() if all(isinstance(share, int | float) for share in label.values()):
+            return [name for name, share in label.items() if share >= 0.5]
+        case [*parts]:
+            return [n for p in parts for n in (names_in(p) if isinstance(p, dict) else [p])]
+    return [label]

@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
-from msgspec.structs import replace
-
 from tagtide.chain.document import Document
+from tagtide.chain.topics import without_ancestors
 from tagtide.corpus.fields import find_columns, listed
 from tagtide.corpus.formats.records import read_items
+from tagtide.corpus.label_checks import check_labels
 from tagtide.corpus.labels import spellings
 from tagtide.corpus.options import ReadOptions
 from tagtide.corpus.rows import Rows
@@ -26,11 +26,8 @@ Source: TypeAlias = (
     Location | Iterable[Location | Document | Mapping[str, Any] | tuple[str, object]]
 )
 
-_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "answer"}
-_SPLITS |= {"训练集", "测试集", "验证集"}
 # Past this share of unreadable rows, the fault lies with the file and not with a few rows.
 _MOST_UNREADABLE = 0.25
-_MANY_LABELS = 500
 
 
 def read_batches(
@@ -106,9 +103,11 @@ def read_labelled(
     options, tally = options or ReadOptions(), summary or Summary()
     documents: list[Document] = []
     unreadable = 0
+    unparted: dict[str, str] = {}
     columns: dict[str, dict[str, None]] = {}
     for batch in track(read_batches(source, options, tally, live=False), "Reading"):
         documents += _usable(batch, tally)
+        unparted |= dict.fromkeys(batch.unparted, batch.name)
         if batch.numbers:  # rows of a file, and not a folder's odd files
             unreadable += len(batch.problems)
             columns.setdefault(batch.name, {}).update(dict.fromkeys(batch.columns))
@@ -117,10 +116,11 @@ def read_labelled(
     if not documents or unreadable > _MOST_UNREADABLE * (unreadable + len(documents)):
         fault = "too much of the corpus is unreadable" if documents else _nothing_in(source)
         raise CorpusError(". ".join([fault, *tally.skips()]))
-    _refuse_splits(documents)
+    spelling = spellings(topic for d in documents for topic in d.labels or (d.label,))
+    check_labels(documents, [t for t in dict.fromkeys(spelling.values()) if t], unparted)
     tally.documents += len(documents)
     _warn_unless_watched(tally, summary)
-    return _with_one_spelling(documents, tally)
+    return _with_one_spelling(documents, spelling, tally)
 
 
 def _require_labels(name: str, columns: list[str], options: ReadOptions) -> None:
@@ -131,16 +131,6 @@ def _require_labels(name: str, columns: list[str], options: ReadOptions) -> None
         )
 
 
-def _refuse_splits(documents: list[Document]) -> None:
-    """In a folder laid out as train/LABEL/FILE and test/LABEL/FILE, the labels lie a level down."""
-    if all(d.label.lower() in _SPLITS and str(d.id).count("/") > 1 for d in documents):
-        splits = sorted({document.label for document in documents})
-        raise CorpusError(
-            f"the sub-folders ({listed(splits)}) are parts of a corpus, not labels; "
-            "name one of them as the corpus"
-        )
-
-
 def _usable(batch: Rows, summary: Summary) -> Iterator[Document]:
     labels = spellings(document.label for document in batch.documents)
     for row, document in enumerate(batch.documents):
@@ -148,7 +138,7 @@ def _usable(batch: Rows, summary: Summary) -> Iterator[Document]:
             summary.skip(batch.problems[row], batch.place(row))
         elif not (document.text.strip() or document.title.strip() or document.html.strip()):
             summary.skip("no text", batch.place(row))
-        elif not labels[document.label]:
+        elif not (labels[document.label] or any(spellings(document.labels).values())):
             summary.skip("no label", batch.place(row))
         else:
             yield document
@@ -160,18 +150,18 @@ def _nothing_in(source: Source) -> str:
     return f"found no document with both a text and a label in {name}"
 
 
-def _with_one_spelling(documents: list[Document], summary: Summary) -> list[Document]:
-    spelling = spellings(document.label for document in documents)
-    if len(spelling) > max(_MANY_LABELS, len(documents) / 2):
-        raise CorpusError(
-            f"nearly every document has a label of its own ({listed(spelling, 3)}); "
-            "name the column of topics with --label-field"
-        )
-    changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]
-    if not changed:
-        return documents
-    summary.note(f"Read the labels {', '.join(changed[:8])}{', …' * (len(changed) > 8)}")
-    return [replace(document, label=spelling[document.label]) for document in documents]
+def _with_one_spelling(
+    documents: list[Document], spelling: dict[str, str], summary: Summary
+) -> list[Document]:
+    changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if new not in (old, "")]
+    if changed:
+        summary.note(f"Read the labels {', '.join(changed[:8])}{', …' * (len(changed) > 8)}")
+    return [
+        d.with_topics(without_ancestors(tuple(filter(None, map(spelling.get, d.topics)))))
+        if d.labels or spelling[d.label] != d.label
+        else d
+        for d in documents
+    ]
 
 
 def _warn_unless_watched(tally: Summary, given: Summary | None) -> None:

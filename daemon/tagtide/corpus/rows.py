@@ -2,14 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 
-from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
-from tagtide.corpus.options import FIELDS
-from tagtide.corpus.streams import DOCUMENT_LIMIT
-
-TOO_LARGE = f"over {DOCUMENT_LIMIT}"
-SEVERAL_LABELS = "Some documents have several labels; the first of each was used"
+from tagtide.chain.document import Document
 
 
 @dataclass
@@ -25,6 +19,8 @@ class Rows:
     name: str = ""
     unit: str = "line"
     numbers: Sequence[int] = ()
+    #: The labels that were taken for one topic only because nothing said otherwise.
+    unparted: set[str] = field(default_factory=set)
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.numbers[row]}" if self.numbers else self.name
@@ -38,13 +34,3 @@ class Rows:
             return cells
         extra = [f"column {at + 1}" for at in range(len(self.columns), len(cells))]
         return dict(zip([*self.columns, *extra], cells, strict=False))
-
-
-def documents_of(fields: Mapping[str, Sequence[str]], problems: dict[int, str]) -> list[Document]:
-    """Documents from a column of values for each field. Those too large become `problems`."""
-    # A character takes four bytes at most, so most batches need no closer look.
-    if 4 * sum(max(map(len, values), default=0) for values in fields.values()) > MAX_DOCUMENT_BYTES:
-        for row, values in enumerate(zip(*fields.values(), strict=True)):
-            if sum(len(value.encode(errors="replace")) for value in values) > MAX_DOCUMENT_BYTES:
-                problems[row] = TOO_LARGE
-    return list(map(Document, *(fields.get(name, repeat("")) for name in FIELDS)))

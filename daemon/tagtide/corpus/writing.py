@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import msgspec
 
-from tagtide.chain.document import Document
+from tagtide.chain.document import EXAMPLE, Document
 from tagtide.corpus.fields import as_text
 from tagtide.corpus.formats.workbooks import CELL_CHARACTERS, continuation
 from tagtide.corpus.formulas import guard
@@ -30,6 +30,8 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_PLAIN_NAME = re.compile(r"[\w.-]*|\(none\)")
+_USUAL = ("given", EXAMPLE)
 _EXACT_NUMBERS = 10**15
 # JSON lets these through, but a terminal obeys them, or a reader takes them for a line's end.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -58,9 +60,16 @@ def check_writable(path: Path) -> None:
 
 def write_corpus(path: str | os.PathLike[str], documents: Iterable[Document]) -> int:
     """Write `documents` in the form that the name asks for, and count them."""
-    order = ("id", "label", "title", "text", "html")
-    rows = ({name: value for name in order if (value := getattr(d, name))} for d in documents)
-    return write_rows(Path(path), rows)
+    return write_rows(Path(path), map(_cells, documents))
+
+
+def _cells(document: Document) -> Cells:
+    order = ("id", "label", "labels", "title", "text", "html", "given", "given_at", "source")
+    cells = {name: getattr(document, name) for name in order} | dict(document.others)
+    # In a list, a name is one topic whatever it holds.
+    if document.labels or not _PLAIN_NAME.fullmatch(document.label):
+        cells["labels"] = list(document.topics)
+    return {name: value for name, value in cells.items() if value and (name, value) != _USUAL}
 
 
 def write_rows(path: Path, rows: Iterable[Cells], last: Sequence[str] = ()) -> int:

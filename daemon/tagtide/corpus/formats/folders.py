@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
+from tagtide.chain.document import MAX_DOCUMENT_BYTES, TOO_LARGE, Document
 from tagtide.corpus.decoding import Decoder, flag_garbled, is_undecoded
+from tagtide.corpus.documents import rows_of
 from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import TOO_LARGE, Rows, documents_of
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.streams import at_most, read_blocks, suffix_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -80,6 +81,7 @@ def read_document(
             text = decoder.decode(data)
     is_page = options.format == "html" or suffix_of(path) in PAGE_SUFFIXES or PAGE_START.match(text)
     values = {**known, "html" if is_page else "text": text}
-    documents = documents_of({field: [value] for field, value in values.items()}, problems)
-    batch = Rows(documents, list(known if is_page else values), (), problems, name)
+    batch = Rows([], list(known if is_page else values), (), problems, name)
+    rows_of({field: [value] for field, value in values.items()}, batch, options)
+    batch.unparted.clear()  # a folder is one topic, whatever its name
     return flag_garbled(batch, decoder)

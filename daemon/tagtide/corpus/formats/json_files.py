@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from tagtide.chain.document import TOO_LARGE
 from tagtide.corpus.formats.records import Unreadable
-from tagtide.corpus.rows import TOO_LARGE
 from tagtide.corpus.streams import DOCUMENT_LIMIT, MAX_RECORD, split_lines
 from tagtide.errors import CorpusError
 

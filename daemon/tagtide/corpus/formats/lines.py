@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import compress
+from typing import Any
 
-from tagtide.corpus.rows import SEVERAL_LABELS, Rows, documents_of
+from tagtide.corpus.documents import rows_of
+from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.streams import split_lines
-from tagtide.corpus.summary import Summary
 
 LABEL_MARK = "__label__"
-_LABEL = re.compile(rf"{LABEL_MARK}([^\s,]*),?")
-_LABEL_THEN_TEXT = re.compile(rf"{_LABEL.pattern}[^\S\n]*+(.*)")
+# A label is one word, unless a tab says where it ends.
+_LABEL = re.compile(rf"{LABEL_MARK}([^\s,]*+(?:(?: (?!{LABEL_MARK})[^\s,]++){{1,5}}+(?= *\t))?),?")
+_LABEL_THEN_TEXT = re.compile(rf"^{_LABEL.pattern}[^\S\n]*+(.*)", re.MULTILINE)
 
 
 def read_lines(
-    blocks: Iterable[str], name: str, labelled: bool, summary: Summary
+    blocks: Iterable[str], name: str, labelled: bool, options: ReadOptions
 ) -> Iterator[Rows]:
     """A blank line between bare texts is a document too, so that answers line up with lines."""
     start = 1
@@ -22,26 +25,15 @@ def read_lines(
         lines = list(map(str.strip, split_lines(block)))
         numbers = range(start, start + len(lines))
         start += len(lines)
-        problems: dict[int, str] = {}
-        if labelled:
-            kept = [number for number, line in zip(numbers, lines, strict=True) if line]
-            fields = _split_labels(list(filter(None, lines)), summary)
-        else:
-            kept, fields = list(numbers), {"text": lines}
-        yield Rows(documents_of(fields, problems), list(fields), (), problems, name, "line", kept)
+        fields = _split_labels(list(filter(None, lines))) if labelled else {"text": lines}
+        kept = list(compress(numbers, lines)) if labelled else numbers
+        yield rows_of(fields, Rows([], list(fields), name=name, numbers=kept), options)
 
 
-def _split_labels(lines: list[str], summary: Summary) -> dict[str, list[str]]:
+def _split_labels(lines: list[str]) -> dict[str, list[Any]]:
     block = "\n".join(lines)
-    label_first = all(map(str.startswith, lines, repeat(LABEL_MARK)))
-    if label_first and block.count(LABEL_MARK) == len(lines):
-        usual = _LABEL_THEN_TEXT.findall(block)
+    usual = _LABEL_THEN_TEXT.findall(block)
+    if len(usual) == len(lines) == block.count(LABEL_MARK):
         return {"label": [label for label, _ in usual], "text": [text for _, text in usual]}
-    labels, texts = [], []
-    for line in lines:
-        parts = _LABEL.split(line)  # text, label, text, ...
-        if len(parts) > 3:
-            summary.note(SEVERAL_LABELS)
-        labels.append(parts[1] if len(parts) > 1 else "")
-        texts.append("".join(parts[::2]).strip())
-    return {"label": labels, "text": texts}
+    parts = list(map(_LABEL.split, lines))  # text, label, text, ...
+    return {"label": [p[1::2] for p in parts], "text": ["".join(p[::2]).strip() for p in parts]}

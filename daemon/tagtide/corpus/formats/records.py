@@ -6,10 +6,11 @@ from itertools import chain, islice
 from typing import Any, TypeGuard
 
 from tagtide.chain.document import Document
-from tagtide.corpus.fields import as_text, find_columns, require_columns
+from tagtide.corpus.documents import fill
+from tagtide.corpus.fields import find_columns, require_columns
 from tagtide.corpus.formats.envelopes import unpacked
 from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import SEVERAL_LABELS, Rows, documents_of
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 
@@ -51,9 +52,8 @@ class Records:
         if not self.checked and len(records) - len(problems) > 1:
             self.checked = True
             require_columns(self.name, keys, self.options)
-        fields = {name: self._values(name, found[name], records, problems) for name in found}
-        documents = documents_of(fields or {"text": [""] * len(records)}, problems)
-        return Rows(documents, keys, records, problems, self.name, self.unit, numbers)
+        batch = Rows([], keys, records, problems, self.name, self.unit, numbers)
+        return fill(batch, found, lambda key: [r.get(key, "") for r in records], self.options)
 
     def _as_object(self, record: object, row: int, problems: dict[int, str]) -> Mapping[str, Any]:
         if isinstance(record, Mapping):
@@ -63,34 +63,12 @@ class Records:
         problems[row] = record.reason if isinstance(record, Unreadable) else "not a JSON object"
         return {}
 
-    def _values(
-        self, name: str, keys: list[str], records: list[Any], problems: dict[int, str]
-    ) -> list[str]:
-        *better, last = keys
-        values = [record.get(last, "") for record in records]
-        for key in reversed(better):
-            pairs = zip([record.get(key) for record in records], values, strict=True)
-            values = [worse if value in (None, "") else value for value, worse in pairs]
-        if set(map(type, values)) == {str}:
-            return values
-        return [self._text(name, value, row, problems) for row, value in enumerate(values)]
 
-    def _text(self, name: str, value: object, row: int, problems: dict[int, str]) -> str:
-        if name == "id" or not isinstance(value, list | dict | bytes):
-            return as_text(value)
-        if not isinstance(value, list) or any(isinstance(part, list | dict) for part in value):
-            problems[row] = f"its {name} is not text"
-            return ""
-        if name != "label":
-            return "\n".join(map(as_text, value))  # scrapers keep paragraphs as a list
-        if len(value) > 1:
-            self.summary.note(SEVERAL_LABELS)
-        return as_text(value[0]) if value else ""
-
-
-def read_items(items: Iterator[object], options: ReadOptions, summary: Summary) -> Iterator[Rows]:
+def read_items(
+    items: Iterator[object], options: ReadOptions, summary: Summary, name: str = "the corpus"
+) -> Iterator[Rows]:
     """Documents, dicts, (text, label) pairs or strings."""
-    records = Records("the corpus", "item", options, summary)
+    records = Records(name, "item", options, summary)
     start = 1
     while group := list(islice(items, _BATCH_ITEMS)):
         numbers = range(start, start + len(group))

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from tagtide.corpus.fields import CONTENT, find_columns, listed, require_columns
+from tagtide.corpus.documents import fill
+from tagtide.corpus.fields import CONTENT, NoContent, find_columns, require_columns
 from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import Rows, documents_of
+from tagtide.corpus.rows import Rows
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 
@@ -77,17 +78,14 @@ def no_header(name: str, rows: Sequence[Row], options: ReadOptions) -> CorpusErr
     widest = max(rows[:HEADER_ROWS], key=_width, default=[])
     if options.fields:
         require_columns(name, widest, options)
-    return CorpusError(
-        f"{name} has no text, title or html column (found: {listed(widest)}); name one with "
-        "--text-field or, if there is no header, name them all, as in --columns label,text"
-    )
+    return NoContent(name, widest)
 
 
 class Table:
     """Reads the rows under one header."""
 
     def __init__(self, name: str, header: Header, options: ReadOptions, summary: Summary) -> None:
-        self.name = name
+        self.name, self.options = name, options
         self.header = header.columns if header.start else None
         self.columns = _distinct(header.columns)
         require_columns(name, header.columns, options)
@@ -95,7 +93,7 @@ class Table:
         for field, (best, *others) in find_columns(header.columns, options).items():
             if best in others:
                 raise CorpusError(f"{name} has two columns called {best!r}; rename one")
-            if others and field in ("text", "label"):
+            if others and others[0] != "labels" and field in ("text", "label"):
                 summary.note(
                     f"The {field} is the column {best!r}, not {others[0]!r}; "
                     f"--{field}-field changes that"
@@ -110,9 +108,13 @@ class Table:
             rows = [self._fitted(rows[at], delimiter) for at in kept]
             ragged = f"more cells than the {len(self.columns)} columns; quote the text"
             problems = {at: ragged for at, row in enumerate(rows) if len(row) > len(self.columns)}
-        fields = {field: list(map(itemgetter(at), rows)) for field, at in self.places.items()}
-        documents = documents_of(fields, problems)
-        return Rows(documents, self.columns, rows, problems, self.name, unit, numbers)
+        batch = Rows([], self.columns, rows, problems, self.name, unit, numbers)
+        found = {field: [self.columns[at]] for field, at in self.places.items()}
+
+        def column(name: str) -> Row:
+            return list(map(itemgetter(self.columns.index(name)), rows))
+
+        return fill(batch, found, column, self.options)
 
     def _holds_data(self, row: Row) -> bool:
         is_fence = len(row) == 1 and row[0].strip() == "```"

@@ -1,0 +1,73 @@
+"""Labels that can be read, but that are unlikely to be the topics that their owner means."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from statistics import median
+
+from tagtide.chain.document import Document
+from tagtide.chain.topics import PATH
+from tagtide.corpus.fields import listed
+from tagtide.corpus.labels import label_key
+from tagtide.errors import CorpusError
+
+# These mostly part a list. The others are as common within a name, such as Sci/Tech.
+LIST_MARKS, NAME_MARKS = ",，;；|#、", "/+& "
+_TIGHT_LIST = re.compile(r"\S[,，;；|]\S")
+_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "answer"}
+_SPLITS |= {"训练集", "测试集", "验证集"}
+_MANY_TOPICS, _FEW_TOPICS = 500, 10
+_LONG_NAME_BYTES = 24
+
+
+def check_labels(
+    documents: Sequence[Document], topics: Collection[str], unparted: Mapping[str, str]
+) -> None:
+    """`unparted` gives the file of each label that was taken whole for want of a separator."""
+    if all(d.label.lower() in _SPLITS and str(d.id).count("/") > 1 for d in documents):
+        raise CorpusError(
+            f"the sub-folders ({listed(sorted(topics))}) are parts of a corpus, not labels; "
+            "name one of them as the corpus"
+        )
+    if set(topics) <= {"0", "1", "true", "false"} and all(d.labels for d in documents):
+        raise CorpusError(
+            f"the labels are one-hot lists, such as [{listed(documents[0].labels)}], which name "
+            "no topic; give each document a list of its topics' names"
+        )
+    if _are_not_topics(topics, sum(len(d.labels) or 1 for d in documents)):
+        raise CorpusError(
+            f"nearly every document has a label of its own ({listed(topics, 3)}); name the "
+            "column of topics with --label-field, or what parts the columns with --delimiter"
+        )
+    for mark in LIST_MARKS + NAME_MARKS:
+        if label := _seeming_list(mark, unparted, topics):
+            raise CorpusError(
+                f"the label {listed([label])!r} in {unparted[label]} may be several topics; "
+                f"pass --label-separator '{mark}' if it is, --path-separator '{mark}' if it is a "
+                "topic and its child, or --label-separator '' if it is one name"
+            )
+
+
+def _are_not_topics(names: Collection[str], documents: int) -> bool:
+    """A few topics may well have one example each, but then they do not look like ids or texts."""
+    if len(names) < max(_FEW_TOPICS, documents / 2):
+        return False
+    leaves = [name.rpartition(PATH)[2] for name in names]
+    odd = median(len(n.encode()) > _LONG_NAME_BYTES or any(map(str.isdigit, n)) for n in leaves)
+    return len(names) > _MANY_TOPICS or (bool(odd) and len(names) >= 0.9 * documents)
+
+
+def _seeming_list(mark: str, labels: Collection[str], topics: Collection[str]) -> str | None:
+    """A label whose parts, on either side of `mark`, are topics elsewhere too."""
+    split = {
+        label: set(map(label_key, label.split(mark))) - {""} for label in labels if mark in label
+    }
+    lists = {label: parts for label, parts in split.items() if len(parts) > 1}
+    alone = set(map(label_key, topics)) if lists else set()
+    shared = Counter(part for parts in set(map(frozenset, lists.values())) for part in parts)
+    for label, parts in sorted(lists.items()):
+        known = any(part in alone or shared[part] > 1 for part in parts)
+        tight = any(mark in found for found in _TIGHT_LIST.findall(label))
+        if parts <= alone or (mark in LIST_MARKS and (known or tight)):
+            return label
+    return None
