@@ -27,6 +27,7 @@ from tagtide.compiled.rows import top_of_rows, unit_rows, without_zeros
 from tagtide.compiled.similarity import blocks, inverted_index, products
 from tagtide.errors import ChainError, CorpusError, DocumentError
 from tagtide.progress import track
+from tagtide.text.pages import main_text, parse_page, title_and_main_text
 from tagtide.text.spans import Spans, Text, normalize
 from tagtide.text.vocabulary import Vocabulary
 
@@ -64,12 +65,15 @@ __all__ = [
     "inverted_index",
     "keep_columns",
     "kernel",
+    "main_text",
     "normalize",
     "offsets_of",
+    "parse_page",
     "prefetch",
     "products",
     "register",
     "stage",
+    "title_and_main_text",
     "top_of_rows",
     "track",
     "unit_rows",

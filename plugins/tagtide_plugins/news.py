@@ -6,8 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Document, Passages, Reader, Stage, hookimpl
-from tagtide_plugins.pages import title_and_main_text
+from tagtide.plugin import Document, Passages, Reader, Stage, hookimpl, title_and_main_text
 
 
 class News(Reader):

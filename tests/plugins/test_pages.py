@@ -3,7 +3,7 @@ import pytest
 from tagtide import Document
 from tagtide.corpus.decoding import decode_page
 from tagtide.errors import DocumentError
-from tagtide_plugins.pages import parse_page, title_and_main_text
+from tagtide.plugin import parse_page, title_and_main_text
 
 STORY = "央行今天宣布下调存款利率，银行贷款和债券市场随之波动。" * 3
 SPORT = "足球联赛决赛，冠军球员进球，教练和球迷在主场庆祝。"

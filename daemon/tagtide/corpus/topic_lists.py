@@ -42,11 +42,11 @@ def read_topics(path: Source, options: ReadOptions | None = None) -> list[TopicR
         ) from None
     spelling = spellings(row.name for row in rows)
     topics: dict[str, TopicRow] = {}
-    for row in rows:
-        if name := spelling[row.name]:
-            old = topics.get(name, row)
-            keywords = tuple(dict.fromkeys(old.keywords + row.keywords))
-            topics[name] = TopicRow(name, keywords, old.description or row.description)
+    for topic in rows:
+        if name := spelling[topic.name]:
+            old = topics.get(name, topic)
+            keywords = tuple(dict.fromkeys(old.keywords + topic.keywords))
+            topics[name] = TopicRow(name, keywords, old.description or topic.description)
     if not topics:
         raise CorpusError("the topic list names no topic")
     return list(topics.values())

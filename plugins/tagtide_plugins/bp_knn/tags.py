@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
-from tagtide.plugin import Chain, Document, Reader
-from tagtide_plugins.pages import main_text, parse_page
+from tagtide.plugin import Chain, Document, Reader, main_text, parse_page
 
 if TYPE_CHECKING:
     from resiliparse.parse.html import HTMLTree

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from tagtide.plugin import DocumentError
+from tagtide.errors import DocumentError
 
 if TYPE_CHECKING:
     from resiliparse.parse.html import HTMLTree
