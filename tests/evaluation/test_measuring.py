@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from tagtide import Document
 from tagtide.chain.topics import NONE
 from tagtide.evaluation.accuracy import MIN_AUDITS, estimate_accuracy
-from tagtide.evaluation.precision import NEVER, cut_for, cuts_to_save
+from tagtide.evaluation.precision import NEVER, ONE_MODEL_CONFIDENCE, cut_for
 from tagtide.evaluation.verdicts import Profile, Verdict, judge, profile
 
 # From a score to the chance of being right.
@@ -115,7 +115,7 @@ def test_with_no_audits_nothing_is_published_until_those_asked_for_are_right(pre
     assert (cut.threshold, cut.coverage) == (NEVER, 0)
     audits = [Verdict(0.8, True, True)] * cut.audits_needed
     assert cut_for(precision, audits[1:], None).audits_needed == 1
-    assert cut_for(precision, audits, None).threshold == 0.8
+    assert cut_for(precision, audits, None).threshold == 0
 
 
 def test_abstentions_and_part_of_a_tie_are_no_evidence_for_a_cut():
@@ -123,13 +123,14 @@ def test_abstentions_and_part_of_a_tie_are_no_evidence_for_a_cut():
     assert cut_for(0.9, audits, None).threshold == NEVER
 
 
-def test_saved_cuts_hold_and_publish_nearly_all_that_hindsight_would():
+def test_a_cut_from_many_labels_holds_and_publishes_nearly_all_that_hindsight_would():
     rng, chance = np.random.default_rng(0), MODELS["too sure"]
-    cuts = cuts_to_save(audit(rng, scores_of(rng, 20_000), chance))
+    held_out = audit(rng, scores_of(rng, 20_000), chance)
     stream = np.sort(scores_of(rng, 100_000))[::-1]
     precisions = chance(stream).cumsum() / np.arange(1, len(stream) + 1)
-    assert cuts == sorted(cuts)
     for wanted in (0.5, 0.8, 0.9, 0.95):
-        published = (stream >= next(cut for held, cut in cuts if held >= wanted)).sum()
+        published = (
+            stream >= cut_for(wanted, held_out, None, ONE_MODEL_CONFIDENCE).threshold
+        ).sum()
         assert precisions[published - 1] >= wanted - 0.003
         assert published >= 0.9 * (precisions >= wanted).sum()

@@ -17,8 +17,7 @@ from tagtide.evaluation.verdicts import Floats, Profile, Verdict, columns
 
 NEVER = 2.0  # a threshold that no probability reaches
 # A live cut is chosen again with each model, and each time is a chance to be wrong.
-_LIVE_CONFIDENCE, _SAVED_CONFIDENCE = 0.985, 0.9
-_STEPS = 1000
+LIVE_CONFIDENCE, ONE_MODEL_CONFIDENCE = 0.985, 0.9
 
 
 class Cut(msgspec.Struct, frozen=True):
@@ -35,28 +34,23 @@ class _Curve(NamedTuple):
     sizes: Floats  # of a plain sample that would say as much
 
 
-def cut_for(precision: float, audits: Sequence[Verdict], stream: Profile | None) -> Cut:
+def cut_for(
+    precision: float,
+    audits: Sequence[Verdict],
+    stream: Profile | None,
+    confidence: float = LIVE_CONFIDENCE,
+) -> Cut:
     """The cut that publishes most, of those that the audits show to hold `precision`."""
     strata, shares = stratify(audits, stream)
     weights = shares[strata] / np.bincount(strata)[strata]
     # It must hold as the stream scores now, but high scores on the pool alone prove nothing.
     plain, weighted = _curve(audits, np.ones(len(audits))), _curve(audits, weights)
-    seen = np.minimum(plain.precisions, weighted.precisions)
-    holds = np.minimum(_bounds(plain), _bounds(weighted)) >= precision
+    bounds = [lower_bound(each.precisions, each.sizes, confidence) for each in (plain, weighted)]
+    holds = np.minimum(*bounds) >= precision
     if not holds.any():
-        return Cut(NEVER, 0.0, _audits_needed(precision, seen, weighted.sizes, len(audits)))
-    threshold = float(plain.thresholds[holds][-1])
+        return Cut(NEVER, 0.0, _audits_needed(precision, confidence, weighted, len(audits)))
+    threshold = 0.0 if holds[-1] else float(plain.thresholds[holds][-1])
     return Cut(threshold, _coverage(threshold, audits, stream), 0)
-
-
-def cuts_to_save(held_out: Sequence[Verdict]) -> list[tuple[float, float]]:
-    """Rising precisions, each with the lowest threshold that holds it on such documents."""
-    curve = _curve(held_out, np.ones(len(held_out)))
-    bounds = np.floor(_bounds(curve, _SAVED_CONFIDENCE) * _STEPS) / _STEPS
-    precisions, firsts = np.unique(np.maximum.accumulate(bounds[::-1]), return_index=True)
-    thresholds = curve.thresholds[::-1][firsts]
-    thresholds[:1] = 0  # what every held-out answer meets needs no cut
-    return list(zip(precisions.tolist(), thresholds.tolist(), strict=True))
 
 
 def _curve(verdicts: Sequence[Verdict], weights: Floats) -> _Curve:
@@ -71,10 +65,6 @@ def _curve(verdicts: Sequence[Verdict], weights: Floats) -> _Curve:
     return _Curve(-falling, hits / (total + tiny), total**2 / (squares + tiny))
 
 
-def _bounds(curve: _Curve, confidence: float = _LIVE_CONFIDENCE) -> Floats:
-    return lower_bound(curve.precisions, curve.sizes, confidence)
-
-
 def _coverage(threshold: float, audits: Sequence[Verdict], stream: Profile | None) -> float:
     if stream and stream.documents:
         scores, size = stream.published, len(stream.published) + len(stream.abstained)
@@ -83,11 +73,10 @@ def _coverage(threshold: float, audits: Sequence[Verdict], stream: Profile | Non
     return sum(score >= threshold for score in scores) / size
 
 
-def _audits_needed(precision: float, seen: Floats, sizes: Floats, audits: int) -> int:
+def _audits_needed(precision: float, confidence: float, curve: _Curve, audits: int) -> int:
     """Enough for the most promising cut, if it goes on as it began; at most as many again."""
-    spread = NormalDist().inv_cdf(_LIVE_CONFIDENCE) ** 2 * precision * (1 - precision)
-    leads = (seen * sizes + precision) / (sizes + 1) - precision
-    promise = float((sizes * leads.clip(0) ** 2).max(initial=0))
+    spread = NormalDist().inv_cdf(confidence) ** 2 * precision * (1 - precision)
+    promise = float((curve.sizes * (curve.precisions - precision).clip(0) ** 2).max(initial=0))
     growth = min(spread / promise, 2) if promise else 2
     if_all_right = spread / (1 - precision) ** 2
     return max(math.ceil(max(growth * audits, if_all_right)) - audits, 1)

@@ -39,10 +39,10 @@ def judge(
     predictions: "Predictions", labels: Sequence[str], documents: Sequence[Document]
 ) -> list[Verdict]:
     """A topic is right if the label has it or a child of it. Abstaining is right on `(none)`."""
-    answers = zip(predictions.names(labels), predictions.scores.tolist(), documents, strict=True)
+    scores = _sureness(predictions).tolist()
     return [
         Verdict(score, bool(name), label_key(name or NONE) in _implied(document))
-        for name, score, document in answers
+        for name, score, document in zip(predictions.names(labels), scores, documents, strict=True)
     ]
 
 
@@ -55,9 +55,15 @@ def profile(predictions: "Predictions") -> Profile:
     published, size = predictions.best >= 0, len(predictions.best)
     points = min(size, _POINTS)
     ranks = ((np.arange(points) + 0.5) * size / max(points, 1)).astype(np.int64)
-    rows = np.lexsort((predictions.scores, published))[ranks]
-    scores, published = predictions.scores[rows], published[rows]
+    scores = _sureness(predictions)
+    rows = np.lexsort((scores, published))[ranks]
+    scores, published = scores[rows], published[rows]
     return Profile(size, scores[published].tolist(), scores[~published].tolist())
+
+
+def _sureness(predictions: "Predictions") -> Floats:
+    of_none = 1 - predictions.probabilities.sum(axis=1)
+    return np.where(predictions.best >= 0, predictions.scores, of_none.clip(0))
 
 
 def columns(verdicts: Sequence[Verdict]) -> tuple[Floats, NDArray[np.bool], Floats]:
