@@ -4,10 +4,20 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.preprocessing import MultiLabelBinarizer
 
 import tagtide
 from tagtide import Document
+from tagtide.chain.topics import NONE
 from tagtide.errors import CorpusError
+from tagtide.evaluation.topic_scores import (
+    Answer,
+    Confusion,
+    levels,
+    macro_f1,
+    micro_scores,
+    most_confused,
+)
 from tagtide.learning.report import render_report
 from tests.support.news import TOPICS, make_news
 
@@ -36,6 +46,9 @@ def test_scores_agree_with_scikit_learn(model, seed, min_score):
     ours = [(each.precision, each.recall, each.f1, each.documents) for each in found.labels]
     np.testing.assert_allclose(ours, np.transpose(scores))
     assert found.macro_f1 == pytest.approx(scores[2].mean())
+    micro = metrics.precision_recall_fscore_support(truth, given, labels=labels, average="micro")
+    assert (found.precision, found.recall, found.micro_f1) == pytest.approx(micro[:3])
+    assert found.coverage_share == pytest.approx(np.mean([bool(each) for each in given]))
     matrix = metrics.confusion_matrix(truth, given, labels=[*labels, ""])
     assert found.confusion == np.delete(matrix[:-1], len(model.labels), axis=1).tolist()
 
@@ -53,6 +66,71 @@ def test_calibration_coverage_and_mistakes_agree_with_the_tags(model):
         assert cut.accuracy * cut.coverage == pytest.approx(at_cut.accuracy)
     wrong = sorted((score for score, right in judged if not right), reverse=True)
     assert [mistake.score for mistake in found.mistakes] == wrong[:25]
+
+
+def test_abstaining_is_right_only_on_none(model):
+    corpus = [("。", NONE), ("！", NONE), ("？", "体育"), ("足球联赛", NONE), ("足球", "体育")]
+    found = tagtide.evaluate(model, corpus)
+    assert (found.accuracy, found.precision, found.coverage_share) == pytest.approx((0.6, 0.5, 0.4))
+    assert (found.macro_f1, found.unknown_labels) == (0.5, [])
+    assert (found.labels[-1].label, found.confusion[-1][-1]) == (NONE, 2)
+    assert [(each.label, each.predicted) for each in found.mistakes] == [(NONE, "体育")]
+    assert tagtide.evaluate(model, corpus[:2]).accuracy == 1
+    assert NONE in Page(render_report(found, "none")).text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sets_of_topics_and_their_parents_agree_with_scikit_learn(seed):
+    rng = random.Random(seed)
+    leaves = [f"{parent} > {child}" for parent in "abc" for child in "xyz"]
+    truth = [rng.sample(leaves[1:], rng.randrange(4)) for _ in range(200)]
+    given = [each[rng.randrange(2) :] + rng.sample(leaves, rng.randrange(2)) for each in truth]
+    answers = [Answer(frozenset(a), frozenset(b)) for a, b in zip(truth, given, strict=True)]
+
+    def expected(name, average):
+        sets = [[{name(topic) for topic in each} for each in side] for side in (truth, given)]
+        encode = MultiLabelBinarizer().fit(sets[0] + sets[1]).transform
+        return metrics.precision_recall_fscore_support(
+            *map(encode, sets), average=average, zero_division=0
+        )[:3]
+
+    assert micro_scores(answers) == pytest.approx(expected(str, "micro"))
+    assert macro_f1(answers) == pytest.approx(expected(str, "macro")[2])
+    (level,) = levels(answers)
+    assert level.micro_f1 == pytest.approx(expected(lambda topic: topic[0], "micro")[2])
+    assert level.macro_f1 == pytest.approx(expected(lambda topic: topic[0], "macro")[2])
+    assert [each.recall for each in level.labels] == pytest.approx(
+        expected(lambda t: t[0], None)[1]
+    )
+
+
+def test_a_parent_is_a_right_tag_that_does_not_find_the_child():
+    child, parent = frozenset(["a > x"]), frozenset(["a"])
+    answers = [Answer(child, child), Answer(child, parent)]
+    assert micro_scores(answers)[:2] == (1, 0.5)
+    assert macro_f1(answers) == pytest.approx(2 / 3)
+    assert micro_scores([Answer(parent, child)])[:2] == (0, 1)
+
+
+def test_a_confusion_pairs_a_missed_topic_with_a_wrong_one():
+    pairs = [("ab", "ac"), ("b", "c"), ("b", ""), ("b", "bd"), ("c", "a")]
+    answers = [Answer(*map(frozenset, each)) for each in pairs]
+    assert most_confused(answers, 9) == [Confusion("b", "c", 2, 0.5), Confusion("c", "a", 1, 1)]
+
+
+def test_a_tree_is_rolled_up_in_the_scores_and_the_report():
+    model = tagtide.train([("goal", "Sport > Soccer"), ("dunk", "Sport > NBA"), ("bank", "Money")])
+    corpus = [
+        Document("goal", label="sport > Tennis"),
+        Document("dunk", label="SPORT"),
+        Document("bank").with_topics(["Money", "Sport > NBA"]),
+    ]
+    found = tagtide.evaluate(model, corpus)
+    assert found.unknown_labels == ["Sport > Tennis"]
+    assert (found.accuracy, found.precision, found.recall) == pytest.approx((0, 1 / 3, 2 / 4))
+    (level,) = found.levels
+    assert [(each.label, each.f1) for each in level.labels] == [("Money", 1), ("Sport", 0.8)]
+    assert "level 1" in Page(render_report(found, "tree")).text
 
 
 def test_labels_match_the_models_up_to_space_width_and_case():

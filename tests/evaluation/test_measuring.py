@@ -1,13 +1,12 @@
 """Simulated streams, on which the truth is known."""
 
-from types import SimpleNamespace
-
 import msgspec
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
 from tagtide import Document
+from tagtide.chain.predictions import NO_TOPIC, Predictions
 from tagtide.chain.topics import NONE
 from tagtide.evaluation.accuracy import MIN_AUDITS, estimate_accuracy
 from tagtide.evaluation.precision import NEVER, ONE_MODEL_CONFIDENCE, cut_for
@@ -32,7 +31,8 @@ def audit(rng, scores, chance):
 
 
 def profile_of(scores, published=True):
-    return profile(SimpleNamespace(best=np.zeros(len(scores)) + published - 1, scores=scores))
+    best = np.where(published, np.zeros(len(scores), int), NO_TOPIC)
+    return profile(Predictions(best, scores, scores[:, None], np.zeros(len(scores))))
 
 
 def test_an_answer_is_right_if_the_label_implies_it(model):
@@ -51,6 +51,7 @@ def test_a_profile_is_small_and_keeps_the_pools_shares():
     found = msgspec.json.decode(stored, type=Profile)
     assert len(stored) < 5000
     assert len(found.abstained) / len(found.published) == pytest.approx(3 / 7, abs=0.02)
+    assert np.median(found.abstained) == pytest.approx(0.85, abs=0.01)  # of there being no topic
     assert np.median(found.published) == pytest.approx(0.65, abs=0.01)
 
 

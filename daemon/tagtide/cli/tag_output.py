@@ -1,17 +1,18 @@
 """The results of `tagtide tag`: for people, for programs, and for spreadsheets."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from unicodedata import east_asian_width
 
-import msgspec
-
+from tagtide.chain.decision import OneTopic
 from tagtide.chain.document import Document
+from tagtide.chain.registry import registry
 from tagtide.cli.terminal import one_line, progress_bars
 from tagtide.corpus.rows import Rows
 from tagtide.corpus.writing import is_table, json_text, write_rows
-from tagtide.operations.tagging import Result, RowTagger
+from tagtide.operations.tagging import Ranked, Result, RowTagger
 from tagtide.progress import track
 
 Tagged = Iterable[tuple[Rows, list[Result]]]
@@ -22,7 +23,8 @@ _HEADER = ("id", "label", "score", "text")
 
 def print_json_lines(tagged: Tagged) -> None:
     for _, results in tagged:
-        sys.stdout.buffer.write(json_text(results).encode())
+        rows = (each if each.outputs is None else each.flat() for each in results)
+        sys.stdout.buffer.write(json_text(rows).encode())
         sys.stdout.buffer.flush()
 
 
@@ -40,13 +42,15 @@ def _cells(document: Document, result: Result) -> list[str]:
     cells.append(one_line(text, _EXCERPT) if text or not document.html else "(a web page)")
     remarks = {
         "abstained": result.reason,
+        "guess": result.guess,
+        "labels": _joined(result.labels),
         "top": _joined(result.top),
         "terms": _joined(result.terms),
-    }
+    } | (result.outputs or {})
     return cells + [one_line(f"{name}: {words}") for name, words in remarks.items() if words]
 
 
-def _joined(ranked: list[dict[str, str | float]] | None) -> str:
+def _joined(ranked: Ranked | None) -> str:
     return ", ".join("{} {:.2f}".format(*each.values()) for each in ranked or ())
 
 
@@ -76,20 +80,35 @@ def _width(text: str) -> int:
 
 def write_file(path: Path, tagged: Tagged, tagger: RowTagger) -> int:
     """A table gets the user's own columns and then ours; JSON Lines gets the results alone."""
-    ours = ["predicted_label", "predicted_score", "abstain_reason"]
-    ours += ["top_labels"] * bool(tagger.top) + ["deciding_terms"] * tagger.explain
+    ours = _our_columns(tagger)
     if is_table(path):
         rows = (
-            {**batch.cells(row), **dict(zip(ours, _table_cells(result), strict=True))}
+            {**batch.cells(row), **{name: cell(result) for name, cell in ours.items()}}
             for batch, results in tagged
             for row, result in enumerate(results)
         )
     else:
-        rows = (row for _, results in tagged for row in msgspec.to_builtins(results))
+        rows = (result.flat() for _, results in tagged for result in results)
     with progress_bars():
-        return write_rows(path, track(rows, "Tagging"), last=ours)
+        return write_rows(path, track(rows, "Tagging"), last=list(ours))
 
 
-def _table_cells(result: Result) -> list[object]:
-    ranked = [_joined(each) for each in (result.top, result.terms) if each is not None]
-    return [result.label, result.score, result.reason, *ranked]
+def _our_columns(tagger: RowTagger) -> dict[str, Callable[[Result], object]]:
+    columns: dict[str, Callable[[Result], object]] = {
+        "predicted_label": lambda result: result.label,
+        "predicted_score": lambda result: result.score,
+        "abstain_reason": lambda result: result.reason,
+    }
+    if tagger.model.decision.cut:
+        columns["predicted_guess"] = lambda result: result.guess
+    if not isinstance(tagger.model.decision, OneTopic):
+        columns["predicted_labels"] = lambda r: "|".join(str(n["label"]) for n in r.labels or ())
+    if tagger.top:
+        columns["top_labels"] = lambda result: _joined(result.top)
+    if tagger.explain:
+        columns["deciding_terms"] = lambda result: _joined(result.terms)
+    return columns | {each.name: partial(_output, each.name) for each in registry().outputs}
+
+
+def _output(name: str, result: Result) -> str:
+    return (result.outputs or {}).get(name, "")

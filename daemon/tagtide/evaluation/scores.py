@@ -1,7 +1,7 @@
-"""How good a model is, on labelled documents. An abstention counts as wrong."""
+"""How good a model is, on labelled documents. Abstaining is right only on `(none)`."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -9,47 +9,20 @@ import numpy as np
 from tagtide.chain.document import Document
 from tagtide.chain.isolation import predict_around
 from tagtide.chain.items import check_min_score
-from tagtide.compiled.arrays import Array
+from tagtide.chain.model import Model, Tag
+from tagtide.chain.topics import NONE, PATH, lineage, without_ancestors
 from tagtide.corpus import Source, read_labelled
 from tagtide.corpus.fields import listed
 from tagtide.corpus.labels import label_key
 from tagtide.errors import CorpusError
+from tagtide.evaluation import topic_scores as scoring
+from tagtide.evaluation.curves import Bin, Coverage, calibration, coverage
+from tagtide.evaluation.topic_scores import Answer, Confusion, LabelScores, Level, Topics, implied
 from tagtide.progress import track
 
-if TYPE_CHECKING:
-    from tagtide.chain.model import Model
-
-_BINS = 10
-_MISTAKES = 25
+_MISTAKES, _CONFUSIONS = 25, 8
 _EXCERPT = 240
 _BATCH = 512
-_MIN_SCORES = [step / 100 for step in range(100)]
-
-
-class LabelScores(msgspec.Struct, frozen=True):
-    label: str
-    documents: int
-    precision: float
-    recall: float
-    f1: float
-
-
-class Bin(msgspec.Struct, frozen=True):
-    """The labelled documents whose score is from `low` up to `high`."""
-
-    low: float
-    high: float
-    documents: int
-    score: float
-    accuracy: float
-
-
-class Cut(msgspec.Struct, frozen=True):
-    """What a minimum score does: the share that still gets a label, and its accuracy."""
-
-    min_score: float
-    coverage: float
-    accuracy: float
 
 
 class Mistake(msgspec.Struct, frozen=True):
@@ -64,8 +37,15 @@ class Evaluation(msgspec.Struct, frozen=True):
     """All scores are fractions of 1."""
 
     documents: int
+    #: The share whose tag has just the label's topics.
     accuracy: float
+    micro_f1: float
     macro_f1: float
+    #: The share of published topics that are right, and of the labels' topics that are found.
+    precision: float
+    recall: float
+    #: The share of documents that get a topic.
+    coverage_share: float
     kappa: float
     abstained: int
     calibration_error: float
@@ -74,8 +54,10 @@ class Evaluation(msgspec.Struct, frozen=True):
     unknown_labels: list[str]
     #: A row for each of `labels`; a column for each of the model's, and a last for abstentions.
     confusion: list[list[int]]
+    confusions: list[Confusion]
+    levels: list[Level]
     calibration: list[Bin]
-    coverage: list[Cut]
+    coverage: list[Coverage]
     mistakes: list[Mistake]
     #: Why some documents could not be tagged at all. They count as abstentions.
     refusals: list[str]
@@ -87,111 +69,87 @@ class Evaluation(msgspec.Struct, frozen=True):
         )
 
 
-def evaluate(model: "Model", corpus: Source, min_score: float = 0.0) -> Evaluation:
+def evaluate(model: Model, corpus: Source, min_score: float = 0.0) -> Evaluation:
     """Tag a labelled corpus. Its labels match the model's up to space, width and case."""
     check_min_score(min_score)
     documents = read_labelled(corpus)
-    labels, truth = _number_labels(model.labels, documents)
-    best, scores, refusals = _predict(model, documents)
-    answers = np.where(scores >= min_score, best, -1)
-    confusion = np.zeros((len(labels), len(model.labels) + 1), np.int64)
-    np.add.at(confusion, (truth, answers), 1)
+    labels = _as_the_model_spells(model.labels, documents)
+    tags, refusals = _tag(model, documents)
+    answers = [Answer(each, _published(t, min_score)) for each, t in zip(labels, tags, strict=True)]
 
-    by_label = _score_labels(labels, confusion)
-    given = confusion[:, :-1].sum(axis=0).tolist()
-    seen = [s for at, s in enumerate(by_label) if s.documents or given[at]]
-    judged = best >= 0
-    bins = _calibration(scores[judged], (best == truth)[judged])
-    wrong = np.flatnonzero((answers >= 0) & (answers != truth))
+    others = sorted({topic for each in labels for topic in each or [NONE]} - set(model.labels))
+    rows, pairs = [*model.labels, *others], Counter(scoring.pairings(answers))
+    precision, recall, micro_f1 = scoring.micro_scores(answers)
+    abstained = sum(not each.tag for each in answers)
+
+    judged = [(tag, each) for tag, each in zip(tags, labels, strict=True) if tag.label or tag.guess]
+    scores = np.array([tag.score for tag, _ in judged])
+    right = np.array([(tag.label or tag.guess) in implied(each) for tag, each in judged])
+    bins = calibration(scores, right)
+    wrong = [row for row, (label, tag) in enumerate(answers) if tag - implied(label)]
+    wrong.sort(key=lambda row: -tags[row].score)
     return Evaluation(
         documents=len(documents),
-        accuracy=float(np.mean(answers == truth)),
-        macro_f1=sum(each.f1 for each in seen) / len(seen),
-        kappa=_kappa(confusion),
-        abstained=int(confusion[:, -1].sum()),
-        calibration_error=_share(
-            sum(each.documents * abs(each.score - each.accuracy) for each in bins), judged.sum()
+        accuracy=sum(label == tag for label, tag in answers) / len(answers),
+        micro_f1=micro_f1,
+        macro_f1=scoring.macro_f1(answers),
+        precision=precision,
+        recall=recall,
+        coverage_share=1 - abstained / len(answers),
+        kappa=scoring.kappa(answers),
+        abstained=abstained,
+        calibration_error=scoring.share(
+            sum(each.documents * abs(each.score - each.accuracy) for each in bins), len(judged)
         ),
-        labels=by_label,
-        unknown_labels=labels[len(model.labels) :],
-        confusion=confusion.tolist(),
+        labels=scoring.topic_scores(answers, rows),
+        unknown_labels=sorted(set(others) - implied(frozenset([*model.labels, NONE]))),
+        confusion=[[pairs.get((row, n), 0) for n in [*model.labels, NONE]] for row in rows],
+        confusions=scoring.most_confused(answers, _CONFUSIONS),
+        levels=scoring.levels(answers),
         calibration=bins,
-        coverage=_coverage(scores[judged], (best == truth)[judged], len(documents)),
-        mistakes=[
-            _mistake(documents[row], labels[truth[row]], labels[best[row]], float(scores[row]))
-            for row in wrong[np.argsort(-scores[wrong], kind="stable")][:_MISTAKES]
-        ],
+        coverage=coverage(scores, right, len(documents)),
+        mistakes=[_mistake(documents[n], answers[n], tags[n].score) for n in wrong[:_MISTAKES]],
         refusals=refusals,
     )
 
 
-def _number_labels(known: Sequence[str], documents: Sequence[Document]) -> tuple[list[str], Array]:
-    labels = list(known)
-    by_key = {label_key(label): number for number, label in enumerate(labels)}
-    numbers = {}
-    for label in sorted({document.label for document in documents}):
-        numbers[label] = by_key.get(label_key(label), len(labels))
-        if numbers[label] == len(labels):
-            labels.append(label)
-    if min(numbers.values()) >= len(known):
+def _as_the_model_spells(known: Sequence[str], documents: Sequence[Document]) -> list[Topics]:
+    ours = implied(frozenset([*known, NONE]))
+    by_key = {label_key(topic): topic for topic in sorted(ours)}
+    spelt = {}
+    for topic in sorted({topic for document in documents for topic in document.topics}):
+        path = ""
+        for name in topic.split(PATH):
+            path = path + PATH + name if path else name
+            path = by_key.setdefault(label_key(path), path)
+        spelt[topic] = path
+    if not any(lineage(topic)[0] in ours for topic in spelt.values()):
         raise CorpusError(
-            f"the corpus's labels ({listed(numbers)}) are not the model's ({listed(known)}); "
+            f"the corpus's labels ({listed(spelt)}) are not the model's ({listed(known)}); "
             "check the model, or name the column with --label-field"
         )
-    return labels, np.array([numbers[document.label] for document in documents])
+    labels = (without_ancestors(tuple(spelt[t] for t in each.topics)) for each in documents)
+    return [frozenset(each) - {NONE} for each in labels]
 
 
-def _predict(model: "Model", documents: Sequence[Document]) -> tuple[Array, Array, list[str]]:
-    """Each document's label as a number, or -1, and its score."""
-    best, scores, refusals = [], [], []
+def _tag(model: Model, documents: Sequence[Document]) -> tuple[list[Tag], list[str]]:
+    tags, refusals = [], []
     for start in track(range(0, len(documents), _BATCH), "Tagging"):
         predictions, refused = predict_around(model, documents[start : start + _BATCH])
-        best.append(np.maximum(predictions.best, -1))
-        scores.append(predictions.scores.astype(np.float64))
+        tags += predictions.tags(model.labels)
         refusals += [f"document {start + row + 1}: {why}" for row, why in refused.items()]
-    return np.concatenate(best), np.concatenate(scores), refusals
+    return tags, refusals
 
 
-def _share(part: float, whole: float) -> float:
-    return float(part / whole) if whole else 0.0
+def _published(tag: Tag, min_score: float) -> Topics:
+    """The minimum score is applied here, since the curves need the answers below it too."""
+    topics = tag.labels or [(tag.label, tag.score)]
+    return frozenset(topic for topic, score in topics if topic and score >= min_score)
 
 
-def _score_labels(labels: Sequence[str], confusion: Array) -> list[LabelScores]:
-    never_given = (0, len(labels) - confusion.shape[1] + 1)
-    right = np.pad(confusion[:, :-1].diagonal(), never_given).tolist()
-    given = np.pad(confusion[:, :-1].sum(axis=0), never_given).tolist()
-    true = confusion.sum(axis=1).tolist()
-    return [
-        LabelScores(label, t, _share(r, g), _share(r, t), _share(2 * r, g + t))
-        for label, r, g, t in zip(labels, right, given, true, strict=True)
-    ]
-
-
-def _kappa(confusion: Array) -> float:
-    """Cohen's kappa: agreement beyond what the two sets of label shares would give by chance."""
-    shares = confusion / confusion.sum()
-    given = shares[:, :-1].sum(axis=0)
-    chance = given @ shares.sum(axis=1)[: len(given)]
-    return _share(shares[:, :-1].trace() - chance, 1 - chance)
-
-
-def _calibration(scores: Array, right: Array) -> list[Bin]:
-    numbers = np.minimum((scores * _BINS).astype(np.int64), _BINS - 1)
-    bins = []
-    for number in np.unique(numbers).tolist():
-        inside = numbers == number
-        means = float(scores[inside].mean()), float(right[inside].mean())
-        bins.append(Bin(number / _BINS, (number + 1) / _BINS, int(inside.sum()), *means))
-    return bins
-
-
-def _coverage(scores: Array, right: Array, documents: int) -> list[Cut]:
-    kept = ((min_score, right[scores >= min_score]) for min_score in _MIN_SCORES)
-    return [Cut(cut, len(each) / documents, float(each.mean())) for cut, each in kept if len(each)]
-
-
-def _mistake(document: Document, label: str, predicted: str, score: float) -> Mistake:
+def _mistake(document: Document, answer: Answer, score: float) -> Mistake:
     text = f"{document.title} {document.text}".strip() or document.html
     words = " ".join(text[: 10 * _EXCERPT].split())
     excerpt = words if len(words) <= _EXCERPT else words[: _EXCERPT - 1] + "…"
+    label, predicted = (", ".join(sorted(each)) or NONE for each in answer)
     return Mistake(document.id, label, predicted, score, excerpt)

@@ -1,10 +1,12 @@
 """`tagtide eval`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tagtide.cli.commands.tag import PrecisionOption
 from tagtide.cli.corpus_options import (
     CorpusArgument,
     MinScoreOption,
@@ -33,30 +35,34 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
     ] = None,
     min_score: MinScoreOption = None,
+    precision: PrecisionOption = None,
     config: ConfigOption = None,
     *,
     reading: "ReadOptions",
 ) -> None:
-    """Score a model on labelled news that it has not seen. An abstention counts as wrong."""
+    """Score a model on labelled news that it has not seen. Abstaining is right only on (none)."""
     import tagtide
     from tagtide.corpus import Summary, read_labelled
     from tagtide.files import replacing
     from tagtide.learning.report import render_report
+    from tagtide.operations.tagging import at_precision
     from tagtide.runtime.settings import load_settings
 
-    min_score = load_settings(config, min_score=min_score).min_score
+    settings = load_settings(config, min_score=min_score, precision=precision)
+    min_score = settings.min_score
     if report:
         check_output(report, model_file, *corpus)
-    model = tagtide.load(model_file)
+    model, remarks = at_precision(tagtide.load(model_file), settings.precision)
+    remarks += [f"Abstaining below a score of {min_score:g}"] * bool(min_score)
     summary = Summary()
     with progress_bars():
         evaluation = tagtide.evaluate(model, read_labelled(corpus, reading, summary), min_score)
     print_summary(summary)
-    _print_remarks(evaluation, min_score)
+    for remark in [*remarks, *_remarks(evaluation)]:
+        say(remark)
     if report:
         title = f"{model_file.name} on {', '.join(path.name for path in corpus)}"
-        about = [f"Chain {model.chain.name}, version {model.version}", *summary.skips()]
-        about += [f"Minimum score {min_score:g}"] * bool(min_score)
+        about = [f"Chain {model.chain.name}, version {model.version}", *summary.skips(), *remarks]
         with replacing(report) as draft:
             draft.write_text(render_report(evaluation, title, ". ".join(about)), "utf-8")
         say(f"Wrote {report}")
@@ -66,27 +72,31 @@ def evaluate(
         _print_scores(evaluation)
 
 
-def _print_remarks(evaluation: "Evaluation", min_score: float) -> None:
+def _remarks(evaluation: "Evaluation") -> Iterator[str]:
     from tagtide.corpus.fields import listed
 
-    if min_score:
-        say(f"Abstaining below a score of {min_score:g}")
     if evaluation.unknown_labels:
-        say(f"Not among the model's labels, so always wrong: {listed(evaluation.unknown_labels)}")
+        yield f"Not among the model's topics, so never found: {listed(evaluation.unknown_labels)}"
     if evaluation.refusals:
-        say(f"Could not tag {len(evaluation.refusals):,}, such as {evaluation.refusals[0]}")
+        yield f"Could not tag {len(evaluation.refusals):,}, such as {evaluation.refusals[0]}"
 
 
-def _print_scores(evaluation: "Evaluation") -> None:
+def _print_scores(found: "Evaluation") -> None:
+    rolled_up = [each for level in found.levels for each in level.labels]
+    topics = {each.label: each for each in [*rolled_up, *found.labels]}
     print_table(
         ("label", "documents", "precision", "recall", "F1"),
         (
             (s.label, f"{s.documents:,}", f"{s.precision:.1%}", f"{s.recall:.1%}", f"{s.f1:.1%}")
-            for s in evaluation.labels
+            for s in topics.values()
         ),
     )
+    for each in found.levels:
+        print(f"level {each.depth}: micro-F1 {each.micro_f1:.2%}, macro-F1 {each.macro_f1:.2%}")
     print(
-        f"accuracy {evaluation.accuracy:.2%}, macro-F1 {evaluation.macro_f1:.2%}, "
-        f"kappa {evaluation.kappa:.3f}, calibration error {evaluation.calibration_error:.1%}\n"
-        f"{evaluation.documents:,} documents, {evaluation.abstained:,} abstained"
+        f"accuracy {found.accuracy:.2%}, macro-F1 {found.macro_f1:.2%}, "
+        f"kappa {found.kappa:.3f}, calibration error {found.calibration_error:.1%}\n"
+        f"{found.documents:,} documents, {found.abstained:,} abstained\n"
+        f"micro-F1 {found.micro_f1:.2%}, precision {found.precision:.2%}, "
+        f"recall {found.recall:.2%}, coverage {found.coverage_share:.2%}"
     )

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+PrecisionOption = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="Abstain so that this share of the tags is right."),
+]
+
 _PIPE = Path("-")
 
 
@@ -54,6 +59,7 @@ def tag(
         bool, typer.Option("--explain", help="Show the terms that decided each label.")
     ] = False,
     min_score: MinScoreOption = None,
+    precision: PrecisionOption = None,
     config: ConfigOption = None,
     *,
     reading: "ReadOptions",
@@ -62,17 +68,20 @@ def tag(
     import tagtide
     from tagtide.cli import tag_output
     from tagtide.corpus.summary import Summary, counted
-    from tagtide.operations.tagging import RowTagger
+    from tagtide.operations.tagging import RowTagger, at_precision
     from tagtide.runtime.settings import load_settings
 
-    settings = load_settings(config, top=top, min_score=min_score)
+    settings = load_settings(config, top=top, min_score=min_score, precision=precision)
     output = None if output == _PIPE else output
     texts, inputs = _sources(texts or [], inputs or [])
     if output:
         check_output(output, model_file, *inputs)
     summary = Summary()
     batches = _read(texts, inputs, reading, summary)
-    tagger = RowTagger(tagtide.load(model_file), summary, settings.top, settings.min_score, explain)
+    model, remarks = at_precision(tagtide.load(model_file), settings.precision)
+    for remark in remarks:
+        say(remark)
+    tagger = RowTagger(model, summary, settings.top, settings.min_score, explain)
     tagged = ((batch, tagger.tag(batch)) for batch in batches)
     if output:
         say(f"Wrote {counted(tag_output.write_file(output, tagged, tagger), 'row')} to {output}")
