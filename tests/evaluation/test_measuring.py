@@ -42,6 +42,7 @@ def test_an_answer_is_right_if_the_label_implies_it(model):
     documents += [Document("。", label=NONE), Document("。", label=topic)]
     verdicts = judge(model.predict(documents), model.labels, documents)
     assert [each.published for each in verdicts] == [True] * 5 + [False] * 2
+    assert [each.answer for each in verdicts] == [(topic,)] * 5 + [()] * 2
     assert [each.right for each in verdicts] == [True, True, True, False, False, True, False]
 
 

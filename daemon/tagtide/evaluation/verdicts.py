@@ -25,6 +25,7 @@ class Verdict(msgspec.Struct, frozen=True, array_like=True, gc=False):
     score: float  # the probability of the answer
     published: bool  # the answer is a topic
     right: bool
+    answer: tuple[str, ...] = ()  # the topics that it gave
 
 
 class Profile(msgspec.Struct, frozen=True):
@@ -39,11 +40,12 @@ def judge(
     predictions: "Predictions", labels: Sequence[str], documents: Sequence[Document]
 ) -> list[Verdict]:
     """A topic is right if the label has it or a child of it. Abstaining is right on `(none)`."""
-    scores = _sureness(predictions).tolist()
-    return [
-        Verdict(score, bool(name), label_key(name or NONE) in _implied(document))
-        for name, score, document in zip(predictions.names(labels), scores, documents, strict=True)
-    ]
+    verdicts, scores = [], _sureness(predictions).tolist()
+    for tag, score, document in zip(predictions.tags(labels), scores, documents, strict=True):
+        answer = tuple(topic for topic, _ in tag.labels or [(tag.label, score)] if topic)
+        right = label_key(tag.label or NONE) in _implied(document)
+        verdicts.append(Verdict(score, bool(answer), right, answer))
+    return verdicts
 
 
 def _implied(document: Document) -> set[str]:
@@ -67,6 +69,6 @@ def _sureness(predictions: "Predictions") -> Floats:
 
 
 def columns(verdicts: Sequence[Verdict]) -> tuple[Floats, NDArray[np.bool], Floats]:
-    """Their three fields as arrays."""
+    """Their `score`, `published` and `right`, as arrays."""
     table = np.array([(v.score, v.published, v.right) for v in verdicts], float).reshape(-1, 3)
     return table[:, 0], table[:, 1] > 0, table[:, 2]
