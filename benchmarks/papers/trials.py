@@ -9,7 +9,6 @@ from benchmarks.corpora import split_file
 from tagtide.chain.batches import keep_columns
 from tagtide.chain.document import Document
 from tagtide.chain.lesson import Lesson
-from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import load_chain
 from tagtide.corpus import read_labelled
 from tagtide.evaluation.scores import evaluate
@@ -46,7 +45,7 @@ class Trials:
         if taught:
             lesson = Lesson(examples, counted.unlabeled, lambda more: fit(chain, more).score)
             examples = lesson.with_guesses(chain.recipe.teach(lesson))
-        return fit(chain, examples).model(counted.finder, Calibration())
+        return fit(chain, examples).model(counted.finder)
 
     def result(self, name, options=None, taught=False):
         return evaluate(self.model(name, options, taught), self.test)

@@ -2,7 +2,7 @@
 
 from tagtide.chain.batches import Batch, Examples, Passages, keep_columns
 from tagtide.chain.document import Document
-from tagtide.chain.hookspecs import hookimpl
+from tagtide.chain.hookspecs import InputStream, hookimpl
 from tagtide.chain.lesson import Lesson
 from tagtide.chain.neighbours import NeighbourVote, at_most
 from tagtide.chain.options import stage
@@ -25,8 +25,9 @@ from tagtide.compiled.kernels import cached_tables, helper, kernel
 from tagtide.compiled.prefetching import prefetch
 from tagtide.compiled.rows import top_of_rows, unit_rows, without_zeros
 from tagtide.compiled.similarity import blocks, inverted_index, products
-from tagtide.errors import ChainError, CorpusError, DocumentError
+from tagtide.errors import ChainError, ConfigError, CorpusError, DocumentError, ServerError
 from tagtide.progress import track
+from tagtide.text.folding import known_characters, normalization_key
 from tagtide.text.pages import main_text, parse_page, title_and_main_text
 from tagtide.text.spans import Spans, Text, normalize
 from tagtide.text.vocabulary import Vocabulary
@@ -37,10 +38,12 @@ __all__ = [
     "Chain",
     "ChainError",
     "Classifier",
+    "ConfigError",
     "CorpusError",
     "Document",
     "DocumentError",
     "Examples",
+    "InputStream",
     "Lesson",
     "Matrix",
     "NeighbourVote",
@@ -48,6 +51,7 @@ __all__ = [
     "Reader",
     "Recipe",
     "Selector",
+    "ServerError",
     "Spans",
     "Stage",
     "State",
@@ -60,12 +64,15 @@ __all__ = [
     "at_most",
     "blocks",
     "cached_tables",
+    "decode_page",
     "helper",
     "hookimpl",
     "inverted_index",
     "keep_columns",
     "kernel",
+    "known_characters",
     "main_text",
+    "normalization_key",
     "normalize",
     "offsets_of",
     "parse_page",
@@ -80,3 +87,10 @@ __all__ = [
     "with_values",
     "without_zeros",
 ]
+
+
+def decode_page(data: bytes) -> str:
+    """Bytes as text, in the encoding that the corpus reader would find."""
+    from tagtide.corpus import decoding  # which a worker has no other need of
+
+    return decoding.decode_page(data)

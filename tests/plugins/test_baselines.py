@@ -7,6 +7,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
+import tagtide
 from tagtide.plugin import at_most, top_of_rows
 from tagtide_plugins.baselines.blend import Blend
 from tagtide_plugins.baselines.knn import Knn
@@ -155,3 +156,17 @@ def test_a_blend_does_not_depend_on_its_members_scales():
     quiet, loud = (fitted(Blend(members=[Knn(), one]), examples) for one in (Centroid(), Loud()))
     assert_allclose(loud.score(examples), quiet.score(examples), rtol=1e-4)
     assert (quiet.reads_text, loud.reads_text) == (False, True)
+
+
+@pytest.mark.parametrize("classifier", ["centroid", "blend"])
+@pytest.mark.parametrize(("weighter", "idf"), [("tf-idf", False), ("none", True)])
+def test_the_centroid_applies_idf_only_where_no_weighter_came_first(
+    news, classifier, weighter, idf
+):
+    def scores(**options):
+        stage = {"name": "centroid", **options}
+        stage = stage if classifier == "centroid" else {"name": "blend", "members": [stage]}
+        options = {"weighter": weighter, "classifier": stage}
+        return tagtide.train(news, chain="centroid", options=options).tag(news, top=4)
+
+    assert scores() == scores(idf=idf) != scores(idf=not idf)

@@ -1,3 +1,4 @@
+import hashlib
 import logging
 import random
 
@@ -8,6 +9,7 @@ import tagtide
 from tagtide.errors import ChainError
 from tagtide.plugin import Text
 from tagtide_plugins.jieba import Jieba
+from tagtide_plugins.jieba.tables import jieba_tables
 from tests.support.news import COMMON, TOPICS
 
 ODD_PIECES = [
@@ -130,3 +132,29 @@ def test_grams_are_units_and_pairs_with_punctuation_only_beside_a_word():
     _, units, pairs = tokens(["油价？！oil price", "。。。"], grams=True)
     assert units == [["油", "价", "?", "oil", "price"], []]
     assert pairs == [["油价", "价?", "!oil", "oil price"], []]
+
+
+def test_a_dictionary_leaves_english_words_whole():
+    found = words("Retail stocks: AI芯片和5G手机, 25GB, ST股", words=["AI", "ST", "5G", "AI芯片"])
+    assert found == ["retail", "stocks", "ai芯片", "和", "5g", "手机", "25gb", "st", "股"]
+
+
+def test_a_stop_word_leaves_no_character_or_pair_however_far_in():
+    texts = ["油价记者上涨", "", "记者。", "oil the price", "好" * 9 + "，本报记者"]
+    _, units, pairs = tokens(texts, grams=True, lead=2, stop_words=["记者", "the"])
+    assert units[:4] == [["油", "价", "上", "涨"], [], [], ["oil", "price"]]
+    assert pairs[:4] == [["油价", "上涨"], [], [], [" price"]]
+    assert "本报" in pairs[4]
+    assert "记者" not in pairs[4]
+
+
+def test_stop_words_that_a_text_lacks_change_none_of_its_terms(oracle):
+    texts = random_texts(oracle, seed=3)[:200]
+    assert tokens(texts, grams=True, stop_words=["absent"]) == tokens(texts, grams=True)
+
+
+def test_characters_and_stems_are_those_of_the_first_release():
+    classes = jieba_tables(True, ()).classes
+    assert hashlib.sha256(classes.tobytes()).hexdigest()[:16] == "4b6c7007279d542a"
+    found = words("added universal evenings organization biologist", stem=True)
+    assert found == ["add", "universal", "evening", "organiz", "biolog"]

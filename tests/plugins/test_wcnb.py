@@ -77,3 +77,15 @@ def test_the_chain_keeps_a_domain_word_whole():
     terms = {model.vocabulary[column] for column in range(len(model.vocabulary))}
     assert "冷链" in terms
     assert "的" not in terms
+
+
+@pytest.mark.parametrize(("words", "kept"), [(3, range(3000, 6001)), (100, [2000])])
+def test_the_chain_keeps_more_terms_only_for_short_documents(words, kept):
+    rng = np.random.default_rng(0)
+    pairs = [
+        (" ".join(f"w{topic}x{n}" for n in rng.integers(3000, size=words)), f"topic{topic}")
+        for topic in [0, 1] * (15_000 // words)
+    ]
+    model = tagtide.train(pairs, chain="wcnb")
+    assert len(model.vocabulary) in kept
+    assert np.mean([not tag.label for tag in model.tag(text for text, _ in pairs)]) < 0.01

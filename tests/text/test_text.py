@@ -1,3 +1,4 @@
+import hashlib
 import random
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from tagtide import Document
 from tagtide.chain.identity import fingerprints
 from tagtide.plugin import normalize
+from tagtide.text.folding import folding_tables
 
 
 @pytest.mark.parametrize(
@@ -57,3 +59,9 @@ def test_a_document_is_known_by_its_normalised_content_alone():
     same = [Document("央行 調降利率", id="1"), Document("调降利率\n", title="央行", label="财经")]
     first, second, other = fingerprints([*same, Document("央行 调升利率", id="1")])
     assert first == second != other
+
+
+def test_folding_is_that_of_the_first_release():
+    """Models and stored labels depend on it, whatever OpenCC or Python is installed."""
+    digests = [hashlib.sha256(table.tobytes()).hexdigest()[:16] for table in folding_tables()]
+    assert digests == ["5754e3f41bd2ebc3", "db3e46f7f3433ad8"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, Protocol, TypeAlias
 
 import pluggy
 
@@ -14,6 +14,20 @@ from tagtide.chain.stages import Stage
 Format: TypeAlias = Callable[[BinaryIO], Iterable[Mapping[str, object]]]
 #: From a batch's documents and tags to a value for each. An empty value adds no field.
 Output: TypeAlias = Callable[[Sequence[Document], Sequence[Tag]], Sequence[str]]
+
+
+class InputStream(Protocol):
+    """What a command gets for a parameter of this type. Each method may raise ServerError."""
+
+    def send(self, documents: Iterable[Document]) -> int:
+        """Publish them in the stream's layout, and say how many there were."""
+
+    def send_once(self, record: str, documents: Iterable[tuple[bytes, Document]]) -> int:
+        """Publish those whose keys the named record lacks, and say how many those were."""
+
+    def forget(self, record: str, seconds: float) -> None:
+        """Drop the keys that `send_once` has not been given for this long."""
+
 
 PROJECT = "tagtide"
 

@@ -1,9 +1,12 @@
-"""One table that folds width, case, accents and Traditional characters, a code point at a time."""
+"""One table that folds width, case, accents and Traditional characters, a code point at a time.
+
+Models and stored labels depend on it, so it is the same under every Python, and OpenCC is pinned.
+"""
 
 import sys
 import unicodedata
 from functools import cache
-from importlib.util import find_spec
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +20,7 @@ SPACE = ord(" ")
 EXPANDED = sys.maxunicode + 1
 LONGEST_EXPANSION = 3
 
+_ASSIGNED = "unicode-14.txt"
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Co"}
 _ACCENTS = range(0x300, 0x370)
 _DROPPED_RANGES = (_ACCENTS, range(0xFE00, 0xFE10), range(0xFFFC, 0x10000), range(0xE0100, 0xE01F0))
@@ -31,20 +35,29 @@ _LOOK_ALIKES = str.maketrans(f"‘’“”{_RADICALS}", f"''\"\"{_CHARACTERS}")
 @cache
 def folding_tables() -> tuple[Array, Array]:
     """What each code point becomes, and the expansions."""
-    opencc = find_spec("opencc")
-    sources = [__file__, opencc.origin if opencc else None]
-    key = unicodedata.unidata_version + "".join(Path(s).read_text("utf-8") for s in sources if s)
-    tables = cached_tables("folding", key, _build)
+    tables = cached_tables("folding", normalization_key(), _build)
     return tables["folded"], tables["expansions"]
+
+
+@cache
+def normalization_key() -> str:
+    """All that `normalize` depends on, for the key of a table that is built with it."""
+    names = ("folding.py", "spans.py", "debris.py", _ASSIGNED)
+    sources = (Path(__file__).with_name(name).read_text("utf-8") for name in names)
+    return version("opencc") + "".join(sources)
+
+
+def known_characters() -> list[str]:
+    """Those of Unicode 14, which every supported Python knows. Later ones are left as they are."""
+    runs = (run.split("-") for run in Path(__file__).with_name(_ASSIGNED).read_text().split())
+    return [chr(code) for first, last in runs for code in range(int(first, 16), int(last, 16) + 1)]
 
 
 def _build() -> dict[str, Array]:
     simplified = _simplified()
     folded = np.arange(EXPANDED, dtype=np.uint32)
     expansions: list[list[int]] = []
-    for code in range(EXPANDED):
-        if unicodedata.category(chr(code)) == "Cn":
-            continue
+    for code in map(ord, known_characters()):
         codes = [simplified.get(ord(char), ord(char)) for char in _fold(chr(code))]
         if len(codes) <= 1:
             folded[code] = codes[0] if codes else DROPPED

@@ -1,6 +1,6 @@
 """Naive Bayes and the TFIDF centroid classifier. Both learn sums alone, so both update exactly."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -85,19 +85,20 @@ class Centroid(_SumOfExamples):
     Σ tf and df, and idf is applied on loading: the centroids stay exact through any update.
     """
 
-    idf: bool = True
+    idf: bool | Literal["auto"] = "auto"  # only for plain counts: a weighter brings its own
 
     def update(self, state: State, examples: Examples) -> State:
         held = with_values(examples.matrix, examples.matrix.data != 0)
         frequency = examples.targets.sum(axis=1, dtype=np.float64) @ held
         frequency = _added(state.get("frequency", np.zeros(0)), frequency)
-        return {**super().update(state, examples), "frequency": frequency}
+        weighted = state.get("weighted", examples.weighted)
+        return {**super().update(state, examples), "frequency": frequency, "weighted": weighted}
 
     def load(self, state: State) -> None:
         super().load(state)
         sums, frequency = state["sums"], state["frequency"]
         self._idf = (frequency > 0).astype(np.float32)
-        if self.idf:
+        if not state["weighted"] if self.idf == "auto" else self.idf:
             self._idf *= np.log1p(state["sizes"].sum() / frequency.clip(_ROUNDING))
         self._centroids = self._table(self._vectors(sums).data)
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from tagtide.plugin import Chain, Spans, Stage, State, Text, Tokenizer, hookimpl, normalize
-from tagtide_plugins.jieba.grams import units_and_pairs
+from tagtide_plugins.jieba.grams import grams_between, units_and_pairs
 from tagtide_plugins.jieba.segment import segment, without
 from tagtide_plugins.jieba.stemming import stemmed
 from tagtide_plugins.jieba.tables import DIGIT, HAN, LETTER, OTHER_SCRIPT, is_block, jieba_tables
@@ -47,31 +47,50 @@ class Jieba(Tokenizer):
         return {
             "words": {word: frequency for word, frequency in words if word},
             "stop_words": sorted(set(stop_words) - {""}),
+            "whole": True,
         }
 
     def load(self, state: State) -> None:
-        phrases = {word: 1 for word in state["words"] if not is_block(word)}
+        # Without it, a model learned pieces of English words, and the characters of stop words.
+        self._whole = state.get("whole", False)
+        phrases = {
+            word: 1
+            for word, frequency in state["words"].items()
+            if not is_block(word) or (self._whole and frequency != 0 and _has_latin_end(word))
+        }
         listed = tuple(entry for entry in state["words"].items() if entry[0] not in phrases)
         self._tables = jieba_tables(self.normalize, listed)
         self._phrases = build_trie(phrases)
         stop_words = dict.fromkeys(state["stop_words"], 1)
         self._stop_words = build_trie(stop_words) if stop_words else None
         wanted = HAN | OTHER_SCRIPT | LETTER * self.letters | DIGIT * self.numbers
-        # The user's own words are wanted wherever they stand.
-        self._lead = self.lead if self.lead and not state["words"] else _WHOLE
+        # The user's own words are wanted, or unwanted, wherever they stand.
+        has_lists = state["words"] or (self._whole and self.grams and stop_words)
+        self._lead = self.lead if self.lead and not has_lists else _WHOLE
         self._wanted = 0 if self.punctuation else wanted
 
     def tokenize(self, text: Text) -> Sequence[Spans]:
         cut = segment(text, self._tables, self._phrases, self._wanted, self._lead)
-        words = Spans(text.codes, *cut)
-        if self._stop_words:
-            words = Spans(text.codes, *without(words, self._stop_words))
-        if self.stem:
-            words = stemmed(words)
-        return (words, *units_and_pairs(text, self._tables.classes)) if self.grams else (words,)
+        found = Spans(text.codes, *cut)
+        kept = self._without_stop_words(found)
+        words = stemmed(kept) if self.stem else kept
+        if not self.grams:
+            return (words,)
+        if self._stop_words and self._whole:
+            grams = grams_between(text, self._tables.classes, found, kept)
+            return (words, *map(self._without_stop_words, grams))
+        return (words, *units_and_pairs(text, self._tables.classes))
+
+    def _without_stop_words(self, terms: Spans) -> Spans:
+        return Spans(terms.codes, *without(terms, self._stop_words)) if self._stop_words else terms
 
     def _folded(self, words: list[str]) -> list[str]:
         return normalize(words) if self.normalize else words
+
+
+def _has_latin_end(word: str) -> bool:
+    """jieba would find such a word inside a longer one, as it finds AI in `retail`."""
+    return any(end.isascii() and end.isalnum() for end in (word[0], word[-1]))
 
 
 @hookimpl

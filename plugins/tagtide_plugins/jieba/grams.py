@@ -19,6 +19,22 @@ def units_and_pairs(text: Text, classes: Array) -> tuple[Spans, Spans]:
     return Spans(text.codes, *units), Spans(text.codes, *pairs)
 
 
+def grams_between(text: Text, classes: Array, words: Spans, kept: Spans) -> list[Spans]:
+    """The units and pairs of the stretches between those `words` that were not `kept`."""
+    dropped = np.isin(words.starts, kept.starts, assume_unique=True, invert=True)
+    starts, ends = words.starts[dropped], words.ends[dropped]
+    edges = np.zeros(len(text.codes) + 1, np.int8)
+    edges[starts] += 1
+    edges[ends] -= 1
+    left = np.flatnonzero(edges.cumsum()[:-1] == 0)
+    bounds = np.union1d(text.offsets, starts)
+    stretches = Text(text.codes[left], np.searchsorted(left, bounds))
+    firsts = np.searchsorted(bounds, text.offsets)
+    return [
+        each._replace(offsets=each.offsets[firsts]) for each in units_and_pairs(stretches, classes)
+    ]
+
+
 @kernel
 def _find(text: Text, classes: Array) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
     codes, bounds = text

@@ -224,7 +224,7 @@ def _splits_ascii(classes: Array, codes: Array, at: int) -> bool:
 
 @helper
 def _next_phrase(classes: Array, phrases: Trie, codes: Array, start: int) -> tuple[int, int]:
-    """The first and longest of the user's words that reach across blocks, such as 埃隆·马斯克."""
+    """The first and longest of the user's words that jieba cannot find, such as 埃隆·马斯克."""
     if len(phrases.nodes) > ROOT + 1:
         for first in range(start, len(codes)):
             node, end = _u(ROOT), first

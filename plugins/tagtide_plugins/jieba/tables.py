@@ -4,16 +4,16 @@ import math
 import re
 import runpy
 import sys
-import unicodedata
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tagtide.plugin import Array, cached_tables, normalize
+from tagtide.plugin import Array, cached_tables, known_characters, normalization_key, normalize
 from tagtide_plugins.jieba import trie
 from tagtide_plugins.jieba.trie import build_trie
 
@@ -42,7 +42,7 @@ class Tables(NamedTuple):
 @lru_cache(maxsize=4)
 def jieba_tables(normalized: bool, user_words: tuple[tuple[str, int | None], ...]) -> Tables:
     sources = "".join(Path(source).read_text("utf-8") for source in (__file__, trie.__file__))
-    key = f"{sources} {unicodedata.unidata_version} {normalized} {user_words}"
+    key = f"{sources} {version('jieba')} {normalization_key()} {normalized} {user_words}"
     return Tables(**cached_tables("jieba", key, lambda: _build(normalized, dict(user_words))))
 
 
@@ -75,7 +75,7 @@ def _build(normalized: bool, user_words: Mapping[str, int | None]) -> dict[str, 
     return {
         **build_trie(words)._asdict(),
         "log_shares": np.array([-np.inf, *(math.log(n) - math.log(total) for n in [*counts, 1])]),
-        "classes": np.array([_class_of(chr(code)) for code in range(sys.maxunicode + 1)], "u1"),
+        "classes": _classes(),
         **_markov_model(),
     }
 
@@ -95,6 +95,12 @@ def _just_enough(word: str, frequencies: Mapping[str, int], total: int) -> int:
             count = frequencies.get(word[start:end]) or int(end - start == 1)
             likeliest[end] = max(likeliest[end], likeliest[start] * (count / total))
     return max(int(likeliest[-1] * total) + 1, frequencies.get(word, 1))
+
+
+def _classes() -> Array:
+    classes, known = np.zeros(sys.maxunicode + 1, np.uint8), known_characters()
+    classes[list(map(ord, known))] = list(map(_class_of, known))
+    return classes
 
 
 def _class_of(char: str) -> int:

@@ -1,11 +1,14 @@
 """χ² selection on document counts, equations 5 and 6."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Examples, Selector
+from tagtide.plugin import Array, Examples, Selector, with_values
+
+_PAPERS_LIMIT = 2000
+_FEWEST_TERMS, _COVERED = 3, 0.95  # for this share of the examples
 
 
 def chi_square(examples: Examples) -> Array:
@@ -22,9 +25,24 @@ def chi_square(examples: Examples) -> Array:
 
 
 class ChiSquare(Selector):
-    """The `limit` terms that are most tied to some label: the paper's z. 0 keeps all."""
+    """The `limit` terms that are most tied to some label: the paper's z. 0 keeps all.
 
-    limit: Annotated[int, Meta(ge=0)] = 2000
+    "auto" is the paper's 2,000, or as many more as short documents need to keep a few terms each.
+    """
+
+    limit: Annotated[int, Meta(ge=0)] | Literal["auto"] = "auto"
 
     def select(self, examples: Examples) -> Array:
-        return np.argsort(-chi_square(examples), kind="stable")[: self.limit or None]
+        ranked = np.argsort(-chi_square(examples), kind="stable")
+        return ranked[: _enough(examples, ranked) if self.limit == "auto" else self.limit or None]
+
+
+def _enough(examples: Examples, ranked: Array) -> int:
+    held = with_values(examples.matrix, np.ones(examples.matrix.nnz))
+    wanted = np.diff(held.indptr).clip(max=_FEWEST_TERMS)
+    kept, limit = np.zeros(len(ranked), np.float32), _PAPERS_LIMIT
+    while True:
+        kept[ranked[:limit]] = 1
+        if np.mean(held @ kept >= wanted) >= _COVERED:
+            return limit
+        limit += limit // 4
