@@ -5,10 +5,7 @@ import pytest
 from tests.support.packages import ROOT, install, run_pytest
 
 
-@pytest.mark.parametrize(
-    ("package", "tests"),
-    [("char-ngrams", "tests"), ("embeddings", "tests/test_embeddings.py"), ("feeds", "tests")],
-)
-def test_a_package_installs_alone_and_passes_its_tests(package, tests, tmp_path):
+@pytest.mark.parametrize("package", sorted(path.name for path in (ROOT / "contrib").iterdir()))
+def test_a_package_installs_alone_and_passes_its_tests(package, tmp_path):
     folder = ROOT / "contrib" / package
-    assert "skipped" not in run_pytest(install(tmp_path, folder), folder / tests)
+    assert " passed" in run_pytest(install(tmp_path, folder), folder / "tests")

@@ -40,6 +40,7 @@ class StandIn:
 def stand_in(monkeypatch):
     stand_in = StandIn()
     monkeypatch.setattr(encoder, "load_encoder", lambda *_: stand_in)
+    monkeypatch.setattr(classifier, "_fetch_once", lambda _: None)
     classifier._shared_encoder.cache_clear()
     yield stand_in
     classifier._shared_encoder.cache_clear()

@@ -1,9 +1,11 @@
 """Sentence embeddings, which know that two texts are alike when they share no word."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from tagtide.plugin import Stage, hookimpl
 from tagtide_embeddings.classifier import Embeddings
+from tagtide_embeddings.encoder import fetch_encoder
 
 
 @hookimpl
@@ -14,3 +16,8 @@ def register_stages() -> dict[str, type[Stage]]:
 @hookimpl
 def register_chains() -> dict[str, Path]:
     return {"embeddings": Path(__file__).with_name("chain.toml")}
+
+
+@hookimpl
+def register_commands() -> dict[str, Callable[..., None]]:
+    return {"fetch-encoder": fetch_encoder}

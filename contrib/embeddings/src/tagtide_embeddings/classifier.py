@@ -1,6 +1,6 @@
 """Ridge regression from a frozen encoder's vectors to the labels."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +29,8 @@ class Embeddings(Classifier):
         return True
 
     def fit(self, examples: Examples) -> State:
+        if not self.folder:
+            _fetch_once(self.model)  # only in training: a model file may name anything
         embed = self._encoder()
         embed.make_room(len(examples))
         vectors, counts = embed(examples.texts).astype(np.float64), examples.weights
@@ -57,6 +59,11 @@ class Embeddings(Classifier):
 
     def _encoder(self) -> CachedEncoder:
         return _shared_encoder(self.folder or self.model, self.max_tokens)
+
+
+@cache
+def _fetch_once(name: str) -> None:
+    encoder.fetch_encoder(name)
 
 
 @lru_cache(maxsize=2)

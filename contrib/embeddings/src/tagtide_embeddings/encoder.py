@@ -6,14 +6,18 @@ sentence-transformers' own loader is avoided: it imports the classes that a repo
 """
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tagtide.plugin import Array, ChainError, track
+
+T = TypeVar("T")
 
 ARCHITECTURES = ("bert", "distilbert", "mpnet", "roberta", "xlm-roberta")
 _CONFIG, _WEIGHTS, _TOKENIZER = _REQUIRED = ("config.json", "model.safetensors", "tokenizer.json")
@@ -24,12 +28,45 @@ _CHARACTERS_PER_TOKEN = 16  # generous: the rest of a long text need not be toke
 
 
 def load_encoder(source: Path | str, max_tokens: int) -> Callable[[Sequence[str]], Array]:
-    """A function from texts to unit vectors. `source` is a folder or a name on the hub."""
-    try:
-        folder = (
-            Path(source) if Path(source).is_dir() or isinstance(source, Path) else _fetch(source)
+    """A function from texts to unit vectors. `source` is a folder, or was fetched."""
+    with _explained(source):
+        folder = Path(source) if _is_local(source) else _cached(str(source))
+        return _apart(_Encoder, folder, plain_settings(folder), max_tokens)
+
+
+def fetch_encoder(name: str) -> None:
+    """Download a sentence encoder from the Hugging Face hub, for models that name it."""
+    with _explained(name):
+        if not _is_local(name):
+            from huggingface_hub import errors, hf_hub_download
+
+            # File by file, since a snapshot draws a bar in the log even when all is cached.
+            for file in _REQUIRED:
+                hf_hub_download(name, file)
+            with suppress(errors.EntryNotFoundError):
+                hf_hub_download(name, _POOLING)
+
+
+def _is_local(source: Path | str) -> bool:
+    return isinstance(source, Path) or Path(source).is_dir()
+
+
+def _cached(name: str) -> Path:
+    from huggingface_hub import try_to_load_from_cache
+
+    paths = [try_to_load_from_cache(name, file) for file in _REQUIRED]
+    if not all(isinstance(path, str) for path in paths):
+        raise ChainError(
+            f"the encoder {name} is not on this machine; "
+            f"download it with `tagtide fetch-encoder {shlex.quote(name)}`"
         )
-        return _Encoder(folder, plain_settings(folder), max_tokens)
+    return Path(paths[0]).parent
+
+
+@contextmanager
+def _explained(source: Path | str) -> Iterator[None]:
+    try:
+        yield
     except ImportError as error:
         raise ChainError(
             f"the classifier 'embeddings' needs {error.name}; "
@@ -41,16 +78,6 @@ def load_encoder(source: Path | str, max_tokens: int) -> Callable[[Sequence[str]
             f"cannot load the encoder {source}: {reason}; set `model` to the name of a sentence "
             "encoder on the Hugging Face hub, or `folder` to a copy of one"
         ) from error
-
-
-def _fetch(name: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download
-
-    # File by file, since a snapshot draws a progress bar in the log even when all is cached.
-    paths = [Path(hf_hub_download(name, file)) for file in _REQUIRED]
-    with suppress(errors.EntryNotFoundError):
-        hf_hub_download(name, _POOLING)
-    return paths[0].parent
 
 
 def plain_settings(folder: Path) -> dict[str, Any]:
@@ -65,6 +92,15 @@ def plain_settings(folder: Path) -> dict[str, Any]:
         for key, value in settings.items()
         if key in _TEXT_SETTINGS or (isinstance(value, int | float) and not key.startswith("_"))
     }
+
+
+def _apart(work: Callable[..., T], *arguments: object) -> T:
+    """Do `work` in a thread that then ends, and with it those that torch started for it.
+
+    The daemon forks, and a child would wait for ever on the threads of its parent.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work, *arguments).result()
 
 
 class _Encoder:
@@ -83,7 +119,8 @@ class _Encoder:
         )
         self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         self._tokenizer.enable_truncation(max_tokens)
-        self._tokenizer.enable_padding(pad_id=settings.get("pad_token_id", 0))
+        self._tokenizer.no_padding()
+        self._padding = settings.get("pad_token_id", 0)
         self._characters = max_tokens * _CHARACTERS_PER_TOKEN
         pooling = (
             json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).exists() else {}
@@ -99,15 +136,17 @@ class _Encoder:
         vectors = np.empty((len(texts), self._network.config.hidden_size), np.float32)
         for first in track(range(0, len(order), _BATCH), "Embedding"):
             rows = order[first : first + _BATCH]
-            vectors[rows] = self._pooled([clipped[row] for row in rows])
+            vectors[rows] = _apart(self._pooled, [clipped[row] for row in rows])
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
 
     def _pooled(self, texts: list[str]) -> Array:
         import torch
+        from torch.nn.utils.rnn import pad_sequence
 
-        encodings = self._tokenizer.encode_batch(texts)
-        tokens = torch.tensor([encoding.ids for encoding in encodings])
-        mask = torch.tensor([encoding.attention_mask for encoding in encodings])
+        # One by one, since a batch would start the tokenizer's own threads.
+        rows = [torch.tensor(self._tokenizer.encode(text).ids) for text in texts]
+        tokens = pad_sequence(rows, batch_first=True, padding_value=self._padding)
+        mask = pad_sequence(list(map(torch.ones_like, rows)), batch_first=True)
         with torch.inference_mode():
             states = self._network(input_ids=tokens, attention_mask=mask).last_hidden_state
             # A sum serves as a mean, since the vectors are then scaled to length 1.
