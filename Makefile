@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint lowest benchmark
 
 demo: .venv/.installed
 	$(BIN)/tagtide demo
 
-test: lint
+test: lint lowest
 	sh .ci/install-programs
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
@@ -16,6 +16,12 @@ lint: .venv/.installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The demo, on the lowest version of each dependency that pyproject.toml allows.
+lowest: .venv/.installed-test
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/lowest
+	$(BIN)/uv pip install --quiet --python .tools/lowest --resolution lowest-direct --editable .
+	TAGTIDE_CACHE_DIR=.tools/lowest/cache .tools/lowest/bin/tagtide demo
 
 # make benchmark CORPORA=path/to/corpora
 benchmark: .venv/.installed-benchmark
