@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -30,7 +31,9 @@ def _strangers(tmp_path, monkeypatch):
     declare(tmp_path, "misspelt", STAGE.format(hook="register_stage", name="other"))
     for plugin in ("first", "second"):
         declare(tmp_path, plugin, STAGE.format(hook="register_stages", name="twin"))
-    monkeypatch.setenv("PYTHONPATH", declare(tmp_path, "crashing", "import absent_library"))
+    monkeypatch.setenv(
+        "PYTHONPATH", declare(tmp_path, "crashing", "import absent_library"), prepend=os.pathsep
+    )
 
 
 pytestmark = pytest.mark.usefixtures("_strangers")

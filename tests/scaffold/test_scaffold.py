@@ -1,3 +1,4 @@
+import shutil
 import tomllib
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from tagtide.chain.stages import KINDS
 from tagtide.errors import PluginError
 from tagtide.scaffold import write_plugin
-from tests.support.packages import install, run_pytest
+from tests.support.packages import ROOT, install, run_pytest
 
 # Besides the usual form: a Python keyword, capitals, and names that the templates import.
 NAMES = dict(zip(KINDS, ["my-idea", "import", "Top_10", "path", "stage", "recipe"], strict=True))
@@ -48,3 +49,9 @@ def test_an_existing_folder_is_left_as_it_is(tmp_path):
     with pytest.raises(PluginError, match="already exists"):
         write_plugin("tokenizer", "mine", tmp_path)
     assert readme.read_text() == "my notes"
+
+
+def test_plugins_from_the_first_releases_scaffold_and_tutorial_work_unchanged(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/0.1.0/plugins.zip", tmp_path / "old")
+    folders = sorted((tmp_path / "old").iterdir())
+    assert "14 passed" in run_pytest(install(tmp_path / "site", *folders), *folders)

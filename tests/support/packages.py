@@ -28,10 +28,14 @@ def declare(target, plugin, source):
     return str(target)
 
 
+def with_inherited(python_path):
+    return os.pathsep.join(filter(None, (python_path, os.environ.get("PYTHONPATH"))))
+
+
 def run_pytest(python_path, *arguments):
     """Run a package's own tests, none of which may fail."""
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
-    variables = os.environ | {"PYTHONPATH": python_path}
+    variables = os.environ | {"PYTHONPATH": with_inherited(python_path)}
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

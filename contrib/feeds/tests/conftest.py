@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -94,9 +95,16 @@ def start(redis_url, client):
     program = f"from {entry_point.module} import {entry_point.attr} as main; main()"
     started = []
 
-    def run(*arguments):
+    def run(*arguments, **variables):
         command = [sys.executable, "-c", program, "--redis", redis_url, "--stream", "news"]
-        started.append(subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, text=True))
+        started.append(
+            subprocess.Popen(
+                [*command, *arguments],
+                stderr=subprocess.PIPE,
+                env=os.environ | variables,
+                text=True,
+            )
+        )
         return started[-1]
 
     yield run

@@ -1,11 +1,15 @@
 import gzip
+import hashlib
+import socket
 import time
 
 import pytest
 
+from tagtide.plugin import Document
 from tagtide_feeds.fetching import Download, FeedError, download, time_limit
 from tagtide_feeds.items import items_of
 
+RECORD = "{news}:feeds:sent:1"
 ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Site</title><entry>
 <id>urn:example:1</id><title type="text">a &lt; b</title><link href="http://site.test/1"/>
 <summary>短</summary>
@@ -22,10 +26,8 @@ def numbered(numbers):
     return rss(*(f"<guid>urn:example:{n}</guid><title>新闻 {n}</title>" for n in numbers))
 
 
-def read(feed, url="http://site.test/feed", content_type="text/xml"):
-    return items_of(
-        url, Download(feed if isinstance(feed, bytes) else feed.encode(), content_type, {})
-    )
+def read(feed, url="http://site.test/feed"):
+    return items_of(url, Download(feed if isinstance(feed, bytes) else feed.encode(), url, {}))
 
 
 def titles(client):
@@ -40,23 +42,52 @@ def finish(process):
 
 def test_an_item_becomes_its_link_title_and_fullest_text():
     (item,) = read(ATOM)
-    assert item.fields == {"id": "http://site.test/1", "title": "a < b", "text": "央行\nR&D"}
+    assert item.document == Document("央行\nR&D", "a < b", id="http://site.test/1")
 
 
 @pytest.mark.parametrize(
-    ("declared", "encoding", "content_type"),
+    ("declared", "encoding", "title"),
     [
-        ("gb2312", "gb18030", "text/xml"),
-        ("big5", "big5", ""),
-        ("utf-16", "utf-16", "application/rss+xml"),
-        ("utf-8", "utf-8-sig", "text/html"),
-        ("utf-8", "gbk", "text/xml; charset=gbk"),
+        ("gb2312", "gb18030", "央行降息"),
+        ("gbk", "gb18030", "央行降息，𠮷祥银行跟进"),
+        ("big5", "big5", "央行降息"),
+        ("utf-16", "utf-16", "央行降息"),
+        ("utf-8", "utf-8-sig", "央行降息"),
+        ("utf-8", "gbk", "央行降息"),
+        ("gbk", "utf-8", "央行降息"),
+        ("iso-8859-1", "gbk", "央行降息"),
+        ("iso-8859-1", "latin-1", "La réunion a été annulée à Genève"),
+        ("windows-1251", "cp1251", "Центральный банк снизил ставку"),
     ],
 )
-def test_a_feed_is_read_in_its_own_encoding(declared, encoding, content_type):
-    feed = rss("<title>央行降息</title>", head=f'<?xml version="1.0" encoding="{declared}"?>')
-    (item,) = read(feed.encode(encoding), content_type=content_type)
-    assert item.fields["title"] == "央行降息"
+def test_a_feed_is_read_in_its_true_encoding(declared, encoding, title):
+    feed = rss(f"<title>{title}</title>", head=f'<?xml version="1.0" encoding="{declared}"?>')
+    assert [item.document.title for item in read(feed.encode(encoding))] == [title]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_byte_that_was_cut_spoils_one_character(encoding):
+    given = ["央行宣布下调存款利率", "国足客场战胜日本队", "新款手机芯片正式发布"]
+    feed = rss(*(f"<title>{title}</title>" for title in given)).encode(encoding)
+    last = "队".encode(encoding)
+    found = [item.document.title for item in reversed(read(feed.replace(last, last[:-1])))]
+    assert found == [given[0], "国足客场战胜日本\ufffd", given[2]]
+
+
+@pytest.mark.parametrize(
+    ("name", "link"),
+    [
+        ("<link>/a/1.html</link>", "http://site.test/a/1.html"),
+        ("<guid>7</guid><link>1.html</link>", "http://site.test/news/1.html"),
+        ("<link>#1</link>", "http://site.test/news/feed#1"),
+        ("<guid>/a/1</guid>", "http://site.test/a/1"),
+        ("<guid>42</guid>", "42"),
+        ("<link>http://[</link>", "http://["),
+    ],
+)
+def test_a_relative_link_is_resolved(name, link):
+    (item,) = read(rss(f"{name}<title>a</title>"), "http://site.test/news/feed?key=secret")
+    assert item.document.id == link
 
 
 @pytest.mark.parametrize("name", ["<guid>42</guid>", "<link>http://site.test/42</link>"])
@@ -79,7 +110,7 @@ def test_only_a_universal_id_names_one_item_in_two_feeds(guid, same):
 
 def test_an_item_that_is_cut_short_waits_for_the_next_poll():
     feed = numbered([1, 2]).removesuffix(" 2</title></item></channel></rss>")
-    assert [item.fields["title"] for item in read(feed)] == ["新闻 1"]
+    assert [item.document.title for item in read(feed)] == ["新闻 1"]
 
 
 def test_a_feed_with_sloppy_markup_loses_no_item():
@@ -91,7 +122,7 @@ def test_declared_entities_are_not_expanded(encoding):
     head = f'<?xml version="1.0" encoding="{encoding}"?>\n'
     head += f'<!DOCTYPE rss [\n<!ENTITY big "{"x" * 1000}">\n]>\n'
     (item,) = read(rss(f"<title>央行{'&big;' * 100}</title>", head=head).encode(encoding))
-    assert "xxx" not in item.fields["title"]
+    assert "xxx" not in item.document.title
 
 
 def test_a_body_that_names_a_file_does_not_open_it(tmp_path):
@@ -131,6 +162,25 @@ def small_until_unpacked(request):
 def test_a_feed_past_the_size_limit_is_refused(site, page):
     with pytest.raises(FeedError, match="limit of 10,000 bytes"):
         download(site.serve("/feed", page), {}, 10_000)
+
+
+def test_a_redirects_body_is_not_read(site):
+    def endless_redirect(request):
+        request.answer(302, b"", {"Location": site.serve("/new", "feed")})
+        while True:
+            request.wfile.write(b" " * 64)
+            time.sleep(0.01)
+
+    with time_limit(30):
+        assert download(site.serve("/old", endless_redirect), {}, 100).body == b"feed"
+
+
+def test_a_failure_to_connect_does_not_quote_the_query():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(FeedError, match="refused") as failure:
+            download(f"http://127.0.0.1:{unheard.getsockname()[1]}/?key=secret", {}, 100)
+    assert "secret" not in str(failure.value)
 
 
 def test_a_download_that_breaks_off_is_refused(site):
@@ -190,5 +240,38 @@ def test_items_that_the_server_refused_are_sent_once_it_accepts(site, start, cli
     feeder.terminate()
     log = finish(feeder)[1]
     assert titles(client) == ["新闻 1"]
-    assert "not sent: WRONGTYPE" in log
+    assert "not sent: the key news" in log
     assert "unchanged" in log
+
+
+def key_of(number):
+    return hashlib.sha256(f"urn:example:{number}".encode()).digest()[:16]
+
+
+def test_an_old_item_is_forgotten_only_once_it_has_left_its_feed(site, start, client):
+    year_ago, yesterday = (client.time()[0] - days * 86400 for days in (365, 1))
+    ages = {key_of(n): year_ago for n in range(5000)} | {key_of(-1): yesterday}
+    client.hset(RECORD, mapping=ages)
+    assert finish(start(site.serve("/feed", numbered([1])), "--once"))[0] == 0
+    assert (titles(client), client.hlen(RECORD)) == ([], 2)
+    assert client.hexists(RECORD, key_of(1))
+    assert client.hexists(RECORD, key_of(-1))
+
+
+def test_what_the_first_release_sent_is_not_sent_again(site, start, client):
+    client.sadd(RECORD, key_of(1), key_of(2))
+    url = site.serve("/feed", numbered([3, 2, 1]))
+    client.execute_command("ACL", "SETUSER", "old", "on", ">pw", "~*", "+@all", "-hset")
+    assert finish(start(url, "--once", TAGTIDE_USERNAME="old", TAGTIDE_PASSWORD="pw"))[0] == 1
+    assert client.scard(RECORD) == 2
+    assert finish(start(url, "--once"))[0] == 0
+    assert titles(client) == ["新闻 3"]
+
+
+def test_it_follows_tagtides_settings(site, start, client):
+    url = site.serve("/feed", rss("<title>央行</title>", "<title>🔥</title>"))
+    status, log = finish(start(url, "--once", TAGTIDE_JSON_FIELD="body", TAGTIDE_TITLE_FIELD="t"))
+    assert (status, client.xrange("news")[1][1]) == (0, {"body": '{"t": "央行"}'})
+    client.flushall()
+    status, log = finish(start(url, "--once", TAGTIDE_ENCODING="gbk"))
+    assert (client.xlen("news"), log.count("left out an item")) == (1, 1)

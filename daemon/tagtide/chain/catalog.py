@@ -1,7 +1,7 @@
-"""What is installed, as plain data: stages with their options, chains, and what is broken."""
+"""What is installed, as plain data: all that plugins offer, and what is broken."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from pathlib import Path
 from types import NoneType, UnionType
@@ -13,13 +13,15 @@ from tagtide.chain.options import describe_stage, option_types
 from tagtide.chain.registry import Entry, registry
 from tagtide.chain.spec import load_chain
 from tagtide.chain.stages import KINDS, Stage
+from tagtide.errors import PluginError
 
 Record = dict[str, Any]
 
 _BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
-def catalog() -> dict[str, list[Record]]:
+def catalog(taken: Container[str] = ()) -> dict[str, list[Record]]:
+    """`taken` has the names of the built-in commands."""
     installed = registry()
     broken = [
         {"plugin": origin.plugin, "package": origin.package, "error": error}
@@ -43,7 +45,29 @@ def catalog() -> dict[str, list[Record]]:
             [e for e in installed.stages if e.kind == kind], partial(_stage, kind)
         )
     ]
-    return {"stages": stages, "chains": described(installed.chains, _chain), "broken": broken}
+    return {
+        "stages": stages,
+        "chains": described(installed.chains, _chain),
+        "commands": described(installed.commands, partial(_command, taken)),
+        "formats": described(installed.formats, partial(_function, installed.formats)),
+        "fields": described(installed.asked_fields, lambda _: {"description": ""}),
+        "outputs": described(installed.outputs, partial(_function, installed.outputs)),
+        "broken": broken,
+    }
+
+
+def _command(taken: Container[str], name: str) -> Record:
+    if name in taken:
+        raise PluginError("a built-in command has that name, and is run in its place")
+    return _function(registry().commands, name)
+
+
+def _function(entries: list[Entry[Any]], name: str) -> Record:
+    return {"description": _summary(registry().only(entries, entries[0].kind, name))}
+
+
+def _summary(documented: object) -> str:
+    return (documented.__doc__ or "").strip().partition("\n")[0]
 
 
 def _chain(name: str) -> Record:
@@ -56,7 +80,7 @@ def _stage(kind: str, name: str) -> Record:
     stage = registry().stage(kind, name)
     fields = {field.name: field for field in dataclasses.fields(stage)}
     options = [_option(fields[key], hint) for key, hint in option_types(stage).items()]
-    summary = (stage.__doc__ or "").strip().partition("\n")[0]
+    summary = _summary(stage)
     # With no docstring, dataclasses makes one from the signature.
     description = "" if summary.startswith(f"{stage.__name__}(") else summary
     return {"kind": kind, "description": description, "options": options}

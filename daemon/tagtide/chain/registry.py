@@ -1,4 +1,4 @@
-"""Finds installed plugins, and looks up their stages and chains by name."""
+"""Finds installed plugins, and looks up what they offer by name."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ class Registry:
         self.commands: list[Entry[Callable[..., None]]] = []
         self.formats: list[Entry[hookspecs.Format]] = []
         self.outputs: list[Entry[hookspecs.Output]] = []
-        self.fields: list[str] = []
+        self.asked_fields: list[Entry[str]] = []
         self.broken: list[tuple[Origin, str]] = []
 
     def add(self, plugin: object, origin: Origin) -> None:
@@ -80,24 +80,31 @@ class Registry:
                 raise TypeError(f"{name!r} is not a subclass of a stage such as Tokenizer")
             if "name" in stage.__dataclass_fields__:
                 raise TypeError(f"{name!r} has an option called name, which chains reserve")
+        for entry in (*commands, *formats, *outputs):
+            if not callable(entry.value):
+                raise TypeError(f"its {entry.kind} {entry.name!r} is not a function")
         self.chains += [replace(chain, value=Path(chain.value)) for chain in chains]
         self.commands += commands
         self.formats += formats
         self.outputs += outputs
-        self.fields += fields
+        self.asked_fields += [Entry("field", name, name, origin) for name in fields]
         self.stages += [Entry(stage.kind, name, stage, origin) for name, stage in stages]
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(entry.name for entry in self.asked_fields))
 
     def stage(self, kind: str, name: str) -> type[Stage]:
         kinds = {entry.kind for entry in self.stages if entry.name == name}
         if kinds and kind not in kinds:
             raise PluginError(f"{name!r} is a {' and a '.join(sorted(kinds))}, not a {kind}")
-        return self._only(self.stages, kind, name)
+        return self.only(self.stages, kind, name)
 
     def chain(self, name: str) -> Path:
-        return self._only(self.chains, "chain", name)
+        return self.only(self.chains, "chain", name)
 
     def command(self, name: str) -> Callable[..., None]:
-        return self._only(self.commands, "command", name)
+        return self.only(self.commands, "command", name)
 
     def name_of(self, stage: Stage) -> str:
         for entry in self.stages:
@@ -105,7 +112,7 @@ class Registry:
                 return entry.name
         raise PluginError(f"no plugin registers the class {type(stage).__qualname__}")
 
-    def _only(self, entries: Sequence[Entry[T]], kind: str, name: str) -> T:
+    def only(self, entries: Sequence[Entry[T]], kind: str, name: str) -> T:
         found = [entry for entry in entries if (entry.kind, entry.name) == (kind, name)]
         if len(found) > 1:
             packages = " and ".join(entry.origin.package for entry in found)

@@ -14,7 +14,9 @@ from typing import Annotated
 import typer
 
 from tagtide.cli import commands
-from tagtide.cli.terminal import say
+from tagtide.cli.credentials import hide_credentials
+from tagtide.cli.plugin_commands import WithPluginCommands
+from tagtide.cli.terminal import say, worded
 from tagtide.errors import TagtideError
 
 
@@ -42,7 +44,9 @@ def _root(
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="tagtide",
+        cls=WithPluginCommands,
         callback=_root,
+        epilog="Plugins can add commands, which `tagtide plugins` lists.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -65,10 +69,11 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    hide_credentials()
     try:
         build_app()()
     except TagtideError as error:
-        say(f"tagtide: {error}")
+        say(f"tagtide: {worded(error)}")
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from tagtide.chain.model import Model, load
-from tagtide.chain.predictions import Calibration
 from tagtide.chain.spec import load_chain
 from tagtide.chain.stages import Chain
 from tagtide.compiled.arrays import Array
@@ -27,7 +26,7 @@ _DOCUMENTS = sample.TEST + sample.EMPTY + sample.ODD
 def trained(chain: Chain) -> Model:
     """Uncalibrated: calibration would only repeat the fit on each fold."""
     counted = count_corpus(chain, sample.TRAIN, seed=SEED)
-    return fit(chain, counted.labelled).model(counted.finder, Calibration())
+    return fit(chain, counted.labelled).model(counted.finder)
 
 
 def _answers(model: Model) -> Array:

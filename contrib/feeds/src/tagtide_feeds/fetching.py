@@ -1,17 +1,14 @@
 """Downloads a feed over HTTP, within limits of size and time."""
 
-import gzip
 import signal
-import string
-import urllib.request
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from http.client import HTTPException
-from typing import IO, Any, NamedTuple
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, urlsplit
+from typing import NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+import requests
+from urllib3.exceptions import HTTPError, IncompleteRead
 
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
@@ -22,8 +19,9 @@ class FeedError(Exception):
 
 class Download(NamedTuple):
     body: bytes
-    content_type: str
+    address: str  # after any redirects
     conditions: dict[str, str]  # headers that ask for the feed only if it has changed since
+    content_type: str = ""
 
 
 def check_url(url: str) -> None:
@@ -40,45 +38,38 @@ def check_url(url: str) -> None:
 def download(url: str, conditions: dict[str, str], max_bytes: int) -> Download | None:
     """The feed, or None if it has not changed."""
     check_url(url)
-    headers = {"User-Agent": "tagtide-feeds", "Accept-Encoding": "gzip", **conditions}
+    headers = {"User-Agent": "tagtide-feeds", **conditions}
     try:
-        request = urllib.request.Request(_encoded(url), headers=headers)
-        with urllib.request.build_opener(_Redirects).open(request) as response:
-            zipped = response.headers.get("Content-Encoding", "").lower() == "gzip"
-            body = (gzip.GzipFile(fileobj=response) if zipped else response).read(max_bytes + 1)
-            if len(body) > max_bytes:
-                raise FeedError(f"it is over the limit of {max_bytes:,} bytes; raise --max-bytes")
-            if response.length:
-                raise FeedError("the server broke off part-way")
-    except HTTPError as error:
-        error.close()
-        if error.code == HTTPStatus.NOT_MODIFIED:
-            return None
-        raise FeedError(f"the server answered {error.code} {error.reason}") from None
-    except URLError as error:
-        raise FeedError(str(error.reason)) from None
-    except (OSError, HTTPException, EOFError, ValueError, zlib.error) as error:
-        raise FeedError(f"{type(error).__name__}: {error}") from None
+        with requests.get(url, headers=headers, stream=True, hooks={"response": _vet}) as response:
+            if response.status_code == HTTPStatus.NOT_MODIFIED:
+                return None
+            if response.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+                raise FeedError(f"the server answered {response.status_code} {response.reason}")
+            body = bytearray()
+            for chunk in response.iter_content(1 << 16):
+                body += chunk
+                if len(body) > max_bytes:
+                    raise FeedError(
+                        f"it is over the limit of {max_bytes:,} bytes; raise --max-bytes"
+                    )
+    except (OSError, HTTPError, ValueError) as error:
+        raise FeedError(_cause(error)) from None
     given = response.headers
     conditions = {ask: given[name] for name, ask in _CONDITIONS.items() if name in given}
-    return Download(body, given.get("Content-Type", ""), conditions)
+    return Download(bytes(body), response.url, conditions, given.get("Content-Type", ""))
 
 
-def _encoded(url: str) -> str:
-    parts = urlsplit(url)
-    path, query = (quote(part, safe=string.punctuation) for part in (parts.path, parts.query))
-    return parts._replace(
-        netloc=parts.netloc.encode("idna").decode(), path=path, query=query
-    ).geturl()
+def _vet(response: requests.Response, **_: object) -> None:
+    if response.is_redirect:
+        response.close()  # or its body would be read, however long
+        check_url(urljoin(response.url, response.headers["Location"]))
 
 
-class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(
-        self, req: Any, fp: IO[bytes], code: int, msg: str, headers: Any, newurl: str
-    ) -> urllib.request.Request | None:
-        fp.close()  # or urllib would read a redirect's body, however long
-        check_url(newurl)
-        return super().redirect_request(req, fp, code, msg, headers, newurl)
+def _cause(error: BaseException) -> str:
+    """The innermost, since those around it quote the address with its query."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return "the server broke off part-way" if isinstance(error, IncompleteRead) else str(error)
 
 
 class _OutOfTime(BaseException):

@@ -18,11 +18,11 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 
 
 @commands.command()
-def plugins(as_json: JsonOption = False) -> None:
-    """List the installed stages with their options, the chains, and any broken plugin."""
+def plugins(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List what is installed: chains, stages, commands and more, and any broken plugin."""
     from tagtide.chain.catalog import catalog
 
-    found = catalog()
+    found = catalog(taken=getattr(context.find_root().command, "commands", ()))
     if as_json:
         print_json(found)
         return
@@ -34,6 +34,13 @@ def plugins(as_json: JsonOption = False) -> None:
         ["Kind", "Stage", "Package", "Option", "Type", "Default"],
         [row for stage in found["stages"] for row in _stage_rows(stage)],
     )
+    others = [
+        [kind, each["name"], each["package"], each["description"]]
+        for kind in ("command", "format", "field", "output")
+        for each in found[f"{kind}s"]
+    ]
+    if others:
+        print_table(["Kind", "Name", "Package", "Description"], others)
     for broken in found["broken"]:
         print(one_line("Broken: the plugin {plugin!r} of {package}: {error}".format_map(broken)))
 
