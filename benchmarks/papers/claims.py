@@ -1,5 +1,7 @@
-"""Each paper's own comparisons, on the nearest public corpora."""
+"""Each paper's own comparisons, with its own settings, on the nearest public corpora."""
 
+import re
+from functools import partial
 from itertools import product
 from statistics import fmean, harmonic_mean
 
@@ -7,6 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
+from benchmarks.papers.departures import as_in_paper, departures
 from benchmarks.papers.tables import among, print_table
 from benchmarks.papers.trials import Trials
 from tagtide.evaluation.scores import evaluate
@@ -33,28 +36,37 @@ def accuracies(trials, variants):
 
 
 def bp_knn(corpora):
-    def column(trials):
-        blend, knn = trials.result("bp-knn"), trials.result("knn")
+    paper = partial(as_in_paper, "bp-knn")
+
+    def against(blend, knn):
         wins = sum(ours.f1 > other.f1 for ours, other in zip(blend.labels, knn.labels, strict=True))
+        return f"{percent(knn.accuracy)}; {wins} of {len(blend.labels)}"
+
+    def column(trials):
+        blend = trials.result(*paper())
         means = [fmean(getattr(s, name) for s in blend.labels) for name in ("precision", "recall")]
-        as_written = {"weighter.sublinear": False, "selector": "none"}
-        as_written |= {"classifier.members.1.by_rank": False}
+        rivals = {
+            f"KNN on equal vectors, K = {name}; topics won": paper(
+                {"classifier": {"name": "knn", "k": k}}
+            )
+            for name, k in {"√N": "sqrt", "10": 10}.items()
+        }
         variants = {
-            "The network alone": ("bp-knn", {"classifier": "bp-network"}),
-            "K = 10, not √N": ("bp-knn", {"classifier.members.1.k": 10}),
-            "Plain counts, no `df`, no rank weights": ("bp-knn", as_written),
-            "20 terms a document": ("bp-knn", {"weighter.top_terms": 20}),
-            "All terms": ("bp-knn", {"weighter.top_terms": 0}),
+            "The network alone": paper({"classifier": {"name": "bp-network", "patience": 0}}),
+            **{
+                f"{count or 'All'} terms a document": paper({"weighter.top_terms": count})
+                for count in (20, 40, 60, 100, 0)
+            },
+            **departures("bp-knn"),
         }
         on_pages = {
-            "Made-up pages, tag weights on": ("bp-knn", {}),
-            "Made-up pages, tag weights off": ("bp-knn", {"reader.weights": {}}),
+            "Made-up pages, tag weights on": paper(),
+            "Made-up pages, tag weights off": paper({"reader.weights": {}}),
         }
         return {
-            "`bp-knn`": percent(blend.accuracy),
-            "`knn`": percent(knn.accuracy),
-            "Labels with a higher F1 than `knn`": f"{wins} of {len(blend.labels)}",
+            "The paper's settings, 50 terms": percent(blend.accuracy),
             "Harmonic mean of macro precision and recall": percent(harmonic_mean(means)),
+            **{name: against(blend, trials.result(*how)) for name, how in rivals.items()},
             **accuracies(trials, variants),
             **accuracies(trials.as_pages(), on_pages),
         }
@@ -63,22 +75,22 @@ def bp_knn(corpora):
 
 
 def graph_knn(corpora):
-    def voting(**options):
-        chosen = {"by_rank": False, "by_similarity": False, **options}
-        return "graph-knn", {f"classifier.{key}": value for key, value in chosen.items()}
+    paper = partial(as_in_paper, "graph-knn")
 
+    def voting(**options):
+        return paper({f"classifier.{key}": value for key, value in options.items()})
+
+    knn = {"classifier": {"name": "knn", "k": 40, "by_similarity": False}}
     variants = {
-        "`graph-knn` (by rank and similarity)": ("graph-knn",),
-        "Equal votes": voting(),
+        "The paper's settings, equal votes": paper(),
+        "Cosine KNN on equal vectors": paper(knn),
+        "Cosine KNN on the 20 vertices alone": paper(knn | {"weighter.top_terms": 20}),
+        "Cosine KNN on plain counts": paper(knn | {"weighter": "none"}),
         "By rank": voting(by_rank=True),
         "By similarity": voting(by_similarity=True),
         "All within radius 0.9": voting(k="all", radius=0.9),
         "All, by similarity": voting(k="all", by_similarity=True),
-        "`knn`": ("knn",),
-        "Cosine KNN on raw counts, equal votes": (
-            "knn",
-            {"weighter": "none", "classifier.by_similarity": False},
-        ),
+        **departures("graph-knn"),
     }
     chosen = among(corpora, "news10", "fudan9", "reuters-r8")
     by_corpus("graph-knn: accuracy, %", chosen, lambda trials: accuracies(trials, variants))
@@ -103,28 +115,37 @@ def incremental_nb(corpora):
                 draws = [draw(trials.with_few_labels(count, seed)) for seed in range(DRAWS)]
                 yield f"`{corpus.name}`", count, *map(percent, np.mean(draws, axis=0))
 
-    header = ["Corpus", "Examples a label", "`nb`", *(f"{n} rounds" for n in rounds), "Default"]
+    header = ["Corpus", "Examples a label", "`nb`", *(f"{n} rounds" for n in rounds), "Departure"]
     print_table(f"incremental-nb: accuracy, %, the mean of {DRAWS} draws", header, rows())
 
 
 def wcnb(corpora):
-    def weighter(name, **options):
-        return {"weighter": {"name": name, **options}}
-
+    paper = partial(as_in_paper, "wcnb")
+    plain = {"weighter": "none", "classifier.normalize": False}
+    models = {
+        "TF-RIECF, the paper's settings": paper(),
+        "TF-IECF": paper({"weighter.name": "tf-iecf"}),
+        "TF-IDF": paper({"weighter": "tf-idf"}),
+        "CNB": paper(plain),
+        "MNB": paper({"weighter": "none", "classifier": {"name": "nb", "alpha": 1}}),
+    }
     variants = {
-        "`wcnb` (TF-RIECF, z = 2,000)": {},
-        **{n.upper(): weighter(n, weigh_queries=True) for n in ("tf-iecf", "tf-rief", "tf-ief")},
-        "TF-IDF": weighter("tf-idf"),
-        "Complement NB, no weights": {"weighter": "none", "classifier.normalize": False},
-        "Multinomial NB": {"weighter": "none", "classifier": {"name": "nb", "alpha": 1}},
-        "Tagging plain counts": {"weighter.weigh_queries": False},
-        "I in place of 1 + I": {"weighter.within_offset": 0},
-        **{f"z = {z:,}": {"selector.limit": z} for z in (400, 1200, 4000, 10_000)},
-        "z = 0 (all terms)": {"selector.limit": 0},
+        **models,
+        **{
+            f"CNB, z = {z:,}": paper(plain | {"selector.limit": z})
+            for z in (400, 1200, 1600, 2400, 4000, 10_000, 0)
+        },
+        **departures("wcnb"),
     }
 
     def column(trials):
-        return {name: f"{trials.result('wcnb', how).kappa:.3f}" for name, how in variants.items()}
+        return {
+            **{name: f"{trials.result(*how).kappa:.3f}" for name, how in variants.items()},
+            **{
+                f"Time, ms: {name.partition(',')[0]}": f"{1000 * trials.seconds(*how):.0f}"
+                for name, how in models.items()
+            },
+        }
 
     by_corpus("wcnb: kappa", among(corpora, "news10", "fudan9", "sogou", "toutiao"), column)
 
@@ -145,15 +166,16 @@ class GridSvm(AnnealedSvm):
 
 def sa_svm(corpora):
     register(GridSvm)
+    paper = partial(as_in_paper, "sa-svm")
+
+    def fixed(c, gamma):
+        return paper({"classifier": {"name": "rbf-svm", "c": c, "gamma": gamma}})
+
     variants = {
-        "A grid of equal cost": ("sa-svm", {"classifier.name": "grid-svm"}),
-        "C = 100, γ = 0.05": (
-            "sa-svm",
-            {"classifier": {"name": "rbf-svm", "c": 100, "gamma": 0.05}},
-        ),
-        "C = 10, γ = 0.5": ("sa-svm", {"classifier": {"name": "rbf-svm", "c": 10, "gamma": 0.5}}),
-        "`nb`": ("nb",),
-        "`knn`": ("knn",),
+        "C = 100, γ = 0.05": fixed(100, 0.05),
+        "C = 10, γ = 0.5": fixed(10, 0.5),
+        "NB on the same terms' counts": paper({"weighter": "none", "classifier": "nb"}),
+        "KNN": paper({"classifier": "knn"}),
     }
     peers = {
         "Decision tree": DecisionTreeClassifier(random_state=0),
@@ -162,12 +184,15 @@ def sa_svm(corpora):
     }
 
     def column(trials):
-        model = trials.model("sa-svm")
+        model = trials.model(*paper())
+        chose, tried = re.search(r"annealing: (.*), the best of (\d+)", str(model.notes)).groups()
+        grid = paper({"classifier.name": "grid-svm", "classifier.evaluations": int(tried)})
         return {
-            "`sa-svm`": percent(evaluate(model, trials.test).accuracy),
-            "What it chose": model.notes[-1].removeprefix("annealing: ").split(", the")[0],
-            **accuracies(trials, variants),
-            **{name: percent(trials.peer_accuracy("sa-svm", peer)) for name, peer in peers.items()},
+            "The paper's settings": percent(evaluate(model, trials.test).accuracy),
+            "What it chose; candidates": f"{chose}; {tried}",
+            **accuracies(trials, {"A grid of equal cost": grid, **variants}),
+            **{name: percent(trials.peer_accuracy(*paper(), peer)) for name, peer in peers.items()},
+            **accuracies(trials, departures("sa-svm")),
         }
 
     by_corpus("sa-svm: accuracy, %", among(corpora, "news10", "fudan9", "sogou"), column)

@@ -3,6 +3,8 @@
 import html
 import random
 import re
+import time
+import timeit
 from collections import defaultdict
 
 from benchmarks.corpora import split_file
@@ -50,18 +52,32 @@ class Trials:
     def result(self, name, options=None, taught=False):
         return evaluate(self.model(name, options, taught), self.test)
 
-    def peer_accuracy(self, name, estimator):
-        """Of a scikit-learn classifier on the vectors of the chain `name`."""
-        chain = load_chain(name, {"classifier": "centroid"})
-        counted = self._count(chain)
-        fitted, examples = fit(chain, counted.labelled), counted.labelled
-        test, _ = count_documents(counted.finder, self.test, examples.vocabulary)
+    def seconds(self, name, options):
+        """CPU time from counts to the test set's scores: the least of five runs."""
+        chain = load_chain(name, options)
+        examples, test = self._counts(chain)
+        return min(
+            timeit.repeat(
+                lambda: fit(chain, examples).score(test), timer=time.process_time, number=1
+            )
+        )
+
+    def peer_accuracy(self, name, options, estimator):
+        """Of a scikit-learn classifier on the chain's vectors."""
+        chain = load_chain(name, options | {"classifier": "centroid"})
+        examples, test = self._counts(chain)
+        fitted = fit(chain, examples)
         known, unseen = (
             fitted.scorer.weigh(keep_columns(part.matrix, fitted.columns))
             for part in (examples, test)
         )
         estimator.fit(known, [examples.labels[number] for number in examples.classes])
         return estimator.score(unseen.sorted_indices(), [d.label for d in self.test])
+
+    def _counts(self, chain):
+        counted = self._count(chain)
+        test, _ = count_documents(counted.finder, self.test, counted.labelled.vocabulary)
+        return counted.labelled, test
 
     def _count(self, chain):
         key = repr((chain.reader, chain.tokenizer))
