@@ -91,7 +91,7 @@ def test_hooks_amend_labels_and_see_every_commit(redis_server, start_worker):
 
     class Hook(WorkerHook):
         def amend(self, tagged):
-            tagged.correct(0, "新话题")
+            tagged.correct(0, ("新话题",))
 
         def committed(self, tagged, receipt):
             seen.extend(tagged.batch.sources)

@@ -39,6 +39,11 @@ class Keys:
         return self.named("revisions")
 
     @property
+    def revised(self) -> str:
+        """Finds a source's latest revision."""
+        return self.named("revised")
+
+    @property
     def feedback(self) -> str:
         return self.named("feedback")
 

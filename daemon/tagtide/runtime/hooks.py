@@ -34,7 +34,7 @@ class WorkerHook:
         """See a batch that the server has confirmed."""
 
     def tick(self) -> None:
-        """About once a second: busy, idle, or waiting for the server or a model."""
+        """About once a second: busy, idle or waiting for a model, but not during an outage."""
 
     def close(self) -> None:
         """The worker is stopping in good order."""

@@ -37,7 +37,7 @@ class Vitals(ctypes.Structure):
         ("restarts", ctypes.c_int64),
         ("name", ctypes.c_char * 128),  # as a consumer
         ("model", ctypes.c_char * 64),  # the version being served
-        ("suspect", ctypes.c_char * 48),  # the entry being tagged alone
+        ("suspect", ctypes.c_char * 256),  # the entry being tagged alone
         ("failure", ctypes.c_char * 2048),  # why the daemon must stop
     )
 

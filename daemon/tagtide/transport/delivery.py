@@ -1,16 +1,20 @@
 """What passes from reading, through tagging, to the commit."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
-
 from tagtide.chain.document import Document
-from tagtide.transport.entries import Fields
+from tagtide.errors import DocumentError
+from tagtide.transport.entries import Fields, Layout
+from tagtide.transport.fields import Columns, corrected_fields
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+
+_TRIMMED = "the entry was trimmed or deleted from the stream before it was tagged"
 
 
 class Entry(NamedTuple):
@@ -35,6 +39,23 @@ class Delivery:
     dead: list[DeadLetter] = field(default_factory=list)
     redelivered: bool = False  # it may be what stopped another worker
 
+    @classmethod
+    def of(cls, entries: Iterable[tuple[bytes, Fields]], layout: Layout) -> "Delivery":
+        batch = cls()
+        for entry_id, fields in entries:
+            source = entry_id.decode()
+            try:
+                document, copied = layout.read(fields, source)
+            except DocumentError as error:
+                batch.dead.append(DeadLetter(source, str(error) if fields else _TRIMMED, fields))
+                continue
+            batch.sources.append(source)
+            batch.documents.append(document)
+            batch.fields.append(fields)
+            if copied:
+                batch.copied[source] = copied
+        return batch
+
     def __len__(self) -> int:
         return len(self.sources) + len(self.dead)
 
@@ -55,16 +76,25 @@ class Tagged:
     labels: list[str]  # empty where it abstained
     scores: "NDArray[np.float32]"
     unknown_share: "NDArray[np.float32]"
-    extras: dict[int, dict[str, str]]  # more fields for some labels: `reason`, `top`
+    columns: Columns  # the other fields
 
-    def correct(self, position: int, label: str) -> None:
-        """Put a human's label in place of the model's."""
-        self.labels[position] = label
-        self.scores[position] = 1.0
-        extras = {"corrected": "1"}
-        if "top" in self.extras.get(position, ()):
-            extras["top"] = msgspec.json.encode([{"label": label, "score": 1.0}]).decode()
-        self.extras[position] = extras
+    @property
+    def likeliest(self) -> list[str]:
+        """Each document's topic before any cut for precision."""
+        guesses = self.columns.get("guess")
+        return list(map(max, self.labels, guesses)) if guesses else self.labels
+
+    def correct(self, position: int, topics: Sequence[str]) -> None:
+        """Put a person's label in place of the model's tag."""
+        topics = (topics,) if isinstance(topics, str) else topics
+        had = [name for name, column in self.columns.items() if column[position]]
+        fields = corrected_fields(self.batch.documents[position], topics, had)
+        self.labels[position] = fields.pop("label")
+        self.scores[position] = float(fields.pop("score"))
+        for name, value in (dict.fromkeys(had, "") | fields).items():
+            if name not in self.columns:
+                self.columns[name] = [""] * len(self.labels)
+            self.columns[name][position] = value
 
 
 class Receipt(NamedTuple):

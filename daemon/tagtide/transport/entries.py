@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
+from tagtide.chain.document import EXAMPLE, MAX_DOCUMENT_BYTES, Document, check_size
 from tagtide.errors import DocumentError
 
 Fields = Sequence[bytes]  # name, value, name, value, as the server gives them
@@ -28,23 +28,25 @@ class Layout:
     encoding: str = "utf-8"
     copied: tuple[str, ...] = ()
 
-    def read(self, fields: Fields) -> tuple[Document, dict[str, str]]:
+    def read(self, fields: Fields, source: str = "") -> tuple[Document, dict[str, str]]:
         """The document, and the fields to copy to its label. Raises DocumentError."""
         found = self._decode(fields)
         if self.json in found:
             found |= self._unpack(found[self.json])
         if not (self.text in found or self.title in found or self.html in found):
             raise DocumentError(self._nothing_to_tag())
-        get = found.get
+        get, kept = found.get, self._kept
+        others = tuple((name, found[name]) for name in kept if found.get(name)) if kept else ()
+        text, title, html = get(self.text, ""), get(self.title, ""), get(self.html, "")
         document = Document(
-            get(self.text, ""), get(self.title, ""), get(self.html, ""), get(self.id, "")
+            text, title, html, get(self.id, ""), "", (), EXAMPLE, 0.0, source, others
         )
         return document, {n: found[n] for n in self.copied if n in found} if self.copied else {}
 
     def write(self, document: Document) -> list[bytes]:
         """The fields that `read` turns back into this document. Raises DocumentError."""
         parts = {self.id: document.id, self.title: document.title, self.html: document.html}
-        given = {name: value for name, value in parts.items() if value}
+        given = dict(document.others) | {name: value for name, value in parts.items() if value}
         if document.text or not (document.title or document.html):
             given[self.text] = document.text
         if self.json:
@@ -66,8 +68,14 @@ class Layout:
         return value.encode("utf-8-sig" if name == self.html else self.encoding)
 
     @cached_property
+    def _kept(self) -> tuple[str, ...]:
+        from tagtide.chain.registry import registry  # slow to import, and only reading needs it
+
+        return tuple(dict.fromkeys(registry().fields))
+
+    @cached_property
     def _wanted(self) -> dict[bytes, str]:
-        names = (self.text, self.title, self.html, self.id, self.json, *self.copied)
+        names = (self.text, self.title, self.html, self.id, self.json, *self.copied, *self._kept)
         return {
             name.encode(code): name for name in names if name for code in ("utf-8", self.encoding)
         }
@@ -78,12 +86,10 @@ class Layout:
             name, value = self._wanted.get(key), next(parts)
             if name is None:
                 continue
-            if name != self.id or len(value) > _LONGEST_FREE_ID:
-                size += len(value)
+            size += len(value)
             if size > MAX_DOCUMENT_BYTES:
-                raise DocumentError(
-                    f"the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
-                )
+                self._check_size(fields)
+                size = -sum(map(len, fields))  # once is enough
             try:
                 found[name] = _page(value) if name == self.html else value.decode(self.encoding)
             except UnicodeDecodeError as error:
@@ -92,6 +98,10 @@ class Layout:
                     "send it as that, or name its encoding in the `encoding` setting"
                 ) from None
         return found
+
+    def _check_size(self, fields: Fields) -> None:
+        named = zip(map(self._wanted.get, fields[::2]), fields[1::2], strict=True)
+        check_size(*(v for n, v in named if n and (n != self.id or len(v) > _LONGEST_FREE_ID)))
 
     def _unpack(self, packed: str) -> dict[str, str]:
         try:
@@ -115,7 +125,7 @@ class Layout:
     def _as_text(self, name: str, value: Any) -> str:
         if isinstance(value, str):
             text = value
-        elif name in self.copied or isinstance(value, int | float):
+        elif name in self.copied + self._kept or isinstance(value, int | float):
             text = json.dumps(value, ensure_ascii=False)
         elif isinstance(value, list) and all(isinstance(part, str) for part in value):
             text = "\n".join(value)  # paragraphs

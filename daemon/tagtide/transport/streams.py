@@ -44,15 +44,15 @@ def scan(server: Server, key: str, last: int | None = None) -> Iterator[Entry]:
     return _scan_after(server, key, _position_before(server, key, last))
 
 
-def sample_documents(server: Server, layout: Layout, after: str) -> Iterator[tuple[str, Document]]:
-    """With their IDs: the input's newest and oldest by turns, then those that follow `after`."""
+def sample_documents(server: Server, layout: Layout, after: str) -> Iterator[Document]:
+    """The input's newest and oldest by turns, then those that follow `after`."""
     key, count = server.keys.input, ("COUNT", _SAMPLED_AT_EACH_END)
     newest = _entries(server.call("XREVRANGE", key, "+", "-", *count))
     oldest = _entries(server.call("XRANGE", key, "-", "+", *count))
     ahead = islice(_scan_after(server, key, after), _SAMPLED_AHEAD)
     for entry in chain(*zip(newest, oldest, strict=False), ahead):
         with suppress(DocumentError):
-            yield entry.source, layout.read(entry.fields)[0]
+            yield layout.read(entry.fields, entry.source)[0]
 
 
 def _scan_after(server: Server, key: str, after: str) -> Iterator[Entry]:

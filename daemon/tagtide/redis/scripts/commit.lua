@@ -3,7 +3,7 @@
 -- ARGV[2] holds the labels as JSON columns. Each dead letter follows as its number of values,
 -- then those values, since they need not be text. Returns how many of each it published.
 local input, labels, dead, group = KEYS[1], KEYS[2], KEYS[3], ARGV[1]
-local model, sources, ids, names, scores, extras = unpack(cjson.decode(ARGV[2]))
+local model, sources, ids, names, scores, others, copied = unpack(cjson.decode(ARGV[2]))
 
 -- Acknowledges nothing, but fails before anything is published if XACK is denied. And a script
 -- that has begun to write may go on when the server is at maxmemory, so a full server can drain.
@@ -31,16 +31,24 @@ local function publish(stream, source, ...)
   end
 end
 
-local none = {}
+local none, more = {}, {}
 for i, source in ipairs(sources) do
   if failure then break end
   if (held[i] and held[i][1] == source) or is_pending(source) then
+    local n = 0
+    for c = 1, #others do
+      local value = others[c][2][i]
+      if value ~= '' then more[n + 1], more[n + 2], n = others[c][1], value, n + 2 end
+    end
+    local own = copied[source] or none
+    for c = 1, #own do more[n + 1], more[n + 2], n = own[c][1], own[c][2], n + 2 end
+
     if ids[i] == '' then
       publish(labels, source, 'label', names[i], 'score', scores[i], 'model', model,
-        unpack(extras[source] or none))
+        unpack(more, 1, n))
     else
       publish(labels, source, 'id', ids[i], 'label', names[i], 'score', scores[i], 'model', model,
-        unpack(extras[source] or none))
+        unpack(more, 1, n))
     end
   end
 end

@@ -1,5 +1,5 @@
--- Creates the group if it is missing. If a new group would label entries again, it creates nothing,
--- and returns the source of the last label.
+-- Creates the group if it is missing, and returns 1. If a new group would label entries again, it
+-- creates nothing, and returns the source of the last label.
 local input, labels, group, start = KEYS[1], KEYS[2], ARGV[1], ARGV[2]
 
 -- A script that has begun to write may go on when the server is at maxmemory.
@@ -14,4 +14,4 @@ local source = last and string.match(last[2][2], '^%d+%-%d+$')
 if source and #redis.call('XRANGE', input, '-', source, 'COUNT', 1) > 0 then return source end
 
 redis.call('XGROUP', 'CREATE', input, group, start, 'MKSTREAM')
-return false
+return 1
