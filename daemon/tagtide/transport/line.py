@@ -44,7 +44,7 @@ class Line:
 def answered(lines: Sequence[Line], seconds: float = BLOCK_SECONDS) -> list[Line]:
     """Those that will not keep a reader waiting, as soon as there is one, or after `seconds`."""
     waiting: list[Any] = [line for line in lines if line.waiting]
-    replied = wait(waiting, seconds if len(waiting) == len(lines) else 0)
+    replied: list[Any] = wait(waiting, seconds if len(waiting) == len(lines) else 0)
     for line in waiting:
         line._is_silent = line not in replied and time.monotonic() > line._due_by
     return [line for line in lines if not line.waiting or line in replied or line._is_silent]
