@@ -99,19 +99,19 @@ def test_a_failed_retraining_is_a_warning_with_its_cause(server, redis_server, c
 
     assert json.loads(shown)["last_retraining"]["outcome"] == "failed"
     assert "the last retraining failed (no disk)" in shown
-    page = render_metrics("news", [], gather_status(server, Settings()))
+    page = render_metrics([server.keys], [], gather_status(server, Settings()))
     assert b'tagtide_retraining_failed{stream="news"} 1.0' in page
 
 
 def test_a_daemon_that_went_silent_is_forgotten_even_by_a_full_server(server):
-    heartbeat = Heartbeat(host="here", pid=1, state="tagging", workers=2)
-    announce(server, "old", heartbeat)
+    heartbeat = Heartbeat(host="here", pid=1, state="tagging", workers=2, name="old")
+    announce(server, heartbeat)
     assert running_daemons(server, time.time() + 60) == []
 
     stale = b"1 " + server.client.hget("{news}:daemons", "old").partition(b" ")[2]
     server.client.hset("{news}:daemons", "old", stale)
     server.client.config_set("maxmemory", 1)
-    announce(server, "new", heartbeat)
+    announce(server, msgspec.structs.replace(heartbeat, name="new"))
     assert server.client.hkeys("{news}:daemons") == [b"new"]
 
 
@@ -123,7 +123,7 @@ def test_status_and_retention_work_on_a_cluster(start_server):
     server.call("XADD", "news", "*", "text", "x")
     server.call("XADD", server.keys.dead, "1-0", "reason", "old")
     assert trim(server, server.keys.dead, 60) == 1
-    announce(server, "one", Heartbeat(host="here", pid=1, state="tagging", workers=2))
+    announce(server, Heartbeat(host="here", pid=1, state="tagging", workers=2))
 
     status = gather_status(server, Settings())
 

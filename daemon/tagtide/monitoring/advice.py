@@ -1,16 +1,30 @@
 """What will go wrong if it is left as it is. Each function gives a warning, or None."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from tagtide.monitoring.overview import LearningOverview
+from tagtide.redis.server import FULL
 from tagtide.store.retention import Retention
+from tagtide.transport.heartbeats import Heartbeat, differences
 from tagtide.transport.inspection import Storage, Stream, age_of
+
+Warnings = dict[str, str | None]  # by kind
 
 _NEARLY_FULL = 0.9
 _OVERDUE_SECONDS = 3600
 
 
-def eviction(storage: Storage | None) -> str | None:
+def on_storage(storage: Storage | None, is_private: bool) -> Warnings:
+    return {
+        "eviction": _eviction(storage),
+        "persistence": _persistence(storage),
+        "memory": _memory(storage, is_private),
+        "unchecked": _unchecked(storage),
+    }
+
+
+def _eviction(storage: Storage | None) -> str | None:
     # The volatile policies take only keys that expire, and none that matters does.
     if not storage or not storage.eviction_policy.startswith("allkeys"):
         return None
@@ -20,7 +34,7 @@ def eviction(storage: Storage | None) -> str | None:
     )
 
 
-def persistence(storage: Storage | None) -> str | None:
+def _persistence(storage: Storage | None) -> str | None:
     if storage and storage.writes_fail:
         return "the server cannot write to its disk; see its log, and check the free space"
     if not storage or storage.append_only:
@@ -31,16 +45,18 @@ def persistence(storage: Storage | None) -> str | None:
     )
 
 
-def memory(storage: Storage | None) -> str | None:
+def _memory(storage: Storage | None, is_private: bool) -> str | None:
     if not storage or not 0 < storage.limit_bytes * _NEARLY_FULL <= storage.used_bytes:
         return None
+    if is_private:
+        return FULL
     return (
         f"the server has used {storage.used_bytes / storage.limit_bytes:.0%} of its maxmemory; "
         "raise it, or keep less with keep_input and keep_labels"
     )
 
 
-def unchecked(storage: Storage | None) -> str | None:
+def _unchecked(storage: Storage | None) -> str | None:
     if storage:
         return None
     return (
@@ -50,7 +66,7 @@ def unchecked(storage: Storage | None) -> str | None:
 
 
 def growth(streams: Mapping[str, Stream], retention: Retention) -> str | None:
-    """`streams` are by kind: input, labels, dead and feedback."""
+    """`streams` are by kind: input, labels, revisions, dead and feedback."""
     growing = {
         kind: stream
         for kind, stream in streams.items()
@@ -60,17 +76,20 @@ def growth(streams: Mapping[str, Stream], retention: Retention) -> str | None:
     if not growing:
         return None
     sizes = ", ".join(f"{stream.key} ({stream.length:,})" for stream in growing.values())
-    settings = ", ".join(f"keep_{kind}" for kind in growing)
+    kinds = dict.fromkeys(kind.replace("revisions", "labels") for kind in growing)
+    settings = ", ".join(f"keep_{kind}" for kind in kinds)
     return f"with no retention, streams only grow: {sizes}; to trim them, set {settings}"
 
 
-def held_retention(streams: Sequence[Stream], retention: Retention, now: float) -> str | None:
+def held_retention(
+    streams: Sequence[Stream], ours: str, retention: Retention, now: float
+) -> str | None:
     holders = [
         f"{name} of {stream.key}"
         for stream in streams
         if stream.key in retention
         for name, group in stream.groups.items()
-        if name != "tagtide"
+        if name != ours
         and group.oldest
         and age_of(group.oldest, now) > retention[stream.key] + _OVERDUE_SECONDS
     ]
@@ -82,10 +101,21 @@ def held_retention(streams: Sequence[Stream], retention: Retention, now: float) 
     )
 
 
-def no_worker(backlog: int, workers: int) -> str | None:
-    if workers or not backlog:
+def no_worker(stream: str, backlog: int, daemons: Sequence[Heartbeat]) -> str | None:
+    if not backlog or any(daemon.workers for daemon in daemons):
         return None
-    return "entries are waiting and no worker is running; start `tagtide run`"
+    return f"entries are waiting in {stream} and no worker is running; start `tagtide run`"
+
+
+def disagreement(daemons: Sequence[Heartbeat]) -> str | None:
+    """A rolling change that was left half done."""
+    for one, other in pairwise(daemon for daemon in daemons if daemon.settings):
+        if difference := differences(one.settings, other.settings):
+            return (
+                f"the daemon on {one.host} (pid {one.pid}) tags differently from that on "
+                f"{other.host} (pid {other.pid}): {difference}; stop one"
+            )
+    return None
 
 
 def failed_retraining(learning: LearningOverview) -> str | None:

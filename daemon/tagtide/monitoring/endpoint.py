@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from tagtide.errors import ConfigError
+from tagtide.runtime.log import log
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8433
@@ -52,10 +53,11 @@ def listen(setting: str) -> Endpoint | None:
     if setting == "off":
         return None
     if not setting:
-        for port in (DEFAULT_PORT, 0):
-            with suppress(OSError):
-                return Endpoint(LOOPBACK, port)
-        return None
+        with suppress(OSError):
+            return Endpoint(LOOPBACK, DEFAULT_PORT)
+        # A second daemon must start with no setting, and nothing scrapes it yet.
+        log.warning(f"port {DEFAULT_PORT} is taken, so metrics move to a free one; set `metrics`")
+        setting = "0"
     address = _ADDRESS.fullmatch(setting)
     if not address or int(address["port"]) > 65535:
         raise ConfigError(

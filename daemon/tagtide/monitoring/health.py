@@ -1,9 +1,10 @@
-"""Whether this daemon is doing its job, judged from its workers' vitals alone."""
+"""Whether this daemon is doing its job, judged without asking the server."""
 
 import time
 from collections.abc import Sequence
 from enum import StrEnum
 
+from tagtide.runtime import chores
 from tagtide.runtime.vitals import Activity, Vitals
 
 # Longer than any wait on the server. Tagging has a limit of its own, which the supervisor enforces.
@@ -15,6 +16,7 @@ class Health(StrEnum):
 
     TAGGING = "tagging"
     WAITING_FOR_MODEL = "waiting for a model"
+    FAILING = "failing"  # a background job
     WAITING_FOR_SERVER = "waiting for the server"
     STARTING = "starting"
     STUCK = "stuck"
@@ -27,7 +29,13 @@ class Health(StrEnum):
 
 def daemon_health(workers: Sequence[Vitals]) -> Health:
     """That of its best worker, since one is enough to keep the stream moving."""
-    return min(map(_worker_health, workers), key=list(Health).index, default=Health.STARTING)
+    best = min(map(_worker_health, workers), key=list(Health).index, default=Health.STARTING)
+    return Health.FAILING if best.is_healthy and chores.failing() else best
+
+
+def describe_health(workers: Sequence[Vitals]) -> str:
+    state = daemon_health(workers)
+    return f"{state}: {', '.join(chores.failing())}" if state == Health.FAILING else state
 
 
 def _worker_health(worker: Vitals) -> Health:

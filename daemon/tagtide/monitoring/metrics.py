@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, product
 
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -10,17 +10,20 @@ from prometheus_client.registry import Collector
 
 from tagtide.monitoring.health import count_running, daemon_health, models_served
 from tagtide.monitoring.status import Status
+from tagtide.redis.keys import Keys
 from tagtide.runtime.vitals import BUCKETS, Vitals
 
 
-def render_metrics(stream: str, workers: Sequence[Vitals], status: Status | None) -> bytes:
+def render_metrics(
+    streams: Sequence[Keys], workers: Sequence[Vitals], status: Status | None
+) -> bytes:
     """`status` is None when the server does not answer."""
-    return generate_latest(_Page(stream, workers, status))
+    return generate_latest(_Page(streams, workers, status))
 
 
 @dataclass
 class _Page(Collector):
-    stream: str
+    streams: Sequence[Keys]
     workers: Sequence[Vitals]
     status: Status | None
 
@@ -31,9 +34,11 @@ class _Page(Collector):
         ]
         if self.status:
             metrics += [*_of_stream(self.status), *_of_learning(self.status)]
+        project = max(keys.project for keys in self.streams)
         for metric in metrics:
             for sample in metric.samples:
-                sample.labels["stream"] = self.stream
+                sample.labels.setdefault("stream", ",".join(keys.input for keys in self.streams))
+                sample.labels.update({"project": project} if project else {})
             yield metric
 
 
@@ -65,11 +70,19 @@ def _latency(workers: Sequence[Vitals]) -> Metric:
 
 
 def _of_stream(status: Status) -> Iterator[Metric]:
-    yield _gauge("backlog", "Entries unread or pending.", status.backlog)
-    yield _gauge("pending", "Entries read and not yet committed.", status.pending)
-    yield _gauge("backlog_age_seconds", "The oldest one's wait.", status.backlog_age_seconds)
-    sizes = {"input": status.input, "labels": status.labels, "dead": status.dead}
-    yield _gauges("stream_entries", "Entries that each stream holds.", "kind", sizes)
+    for name, meaning in (
+        ("backlog", "Entries unread or pending."),
+        ("pending", "Entries read and not yet committed."),
+        ("backlog_age_seconds", "The oldest one's wait."),
+    ):
+        values = {each.stream: getattr(each, name) for each in status.streams}
+        yield _gauges(name, meaning, "stream", values)
+    sizes = GaugeMetricFamily(
+        "tagtide_stream_entries", "Entries that each stream holds.", labels=["stream", "kind"]
+    )
+    for each, kind in product(status.streams, ("input", "labels", "dead", "revisions")):
+        sizes.add_metric([each.stream, kind], getattr(each, kind))
+    yield sizes
     raised = {kind: int(bool(warning)) for kind, warning in status.warnings.items()}
     yield _gauges("warning", "1 for each warning that `tagtide status` gives.", "kind", raised)
 

@@ -1,4 +1,4 @@
-"""One stream at a glance, read from the server: what `status` prints and Prometheus scrapes."""
+"""A project at a glance, read from the server: what `status` prints and Prometheus scrapes."""
 
 import msgspec
 
@@ -17,20 +17,28 @@ from tagtide.transport.inspection import (
 )
 
 
-class Status(msgspec.Struct, frozen=True, kw_only=True):
+class Flow(msgspec.Struct, frozen=True, kw_only=True):
+    """Of one stream, or of several together."""
+
     stream: str
-    server: str
     backlog: int  # unread and pending together
     backlog_is_exact: bool  # or else there are at least that many
     unread: int
     pending: int
     backlog_age_seconds: float
-    rate: float  # entries a second, over the last minute
-    workers: int
-    daemons: list[Heartbeat]
     input: int  # the entries that each stream holds
     labels: int
     dead: int
+    revisions: int
+
+
+class Status(Flow, frozen=True, kw_only=True):
+    project: str
+    streams: list[Flow]
+    server: str
+    rate: float  # entries a second, over the last minute
+    workers: int
+    daemons: list[Heartbeat]
     time: float  # by the server's clock
     learning: LearningOverview
     storage: Storage | None
@@ -58,6 +66,7 @@ def retention_of(settings: Settings, keys: Keys) -> dict[str, float]:
     chosen = {
         keys.input: settings.keep_input,
         keys.labels: settings.keep_labels,
+        keys.revisions: settings.keep_labels,
         keys.dead: settings.keep_dead,
         keys.feedback: settings.keep_feedback,
     }
@@ -65,48 +74,63 @@ def retention_of(settings: Settings, keys: Keys) -> dict[str, float]:
 
 
 def gather_status(server: Server, settings: Settings) -> Status:
-    keys = server.keys
-    kinds = ("input", "labels", "dead", "feedback")
-    streams = {kind: inspect_stream(server, getattr(keys, kind)) for kind in kinds}
-    entries = streams["input"]
-    storage = inspect_storage(server)
-    learning = learning_overview(server)
-    now = server_time(server)
-    daemons = running_daemons(server, now)
+    """`server` is that of the project's first stream."""
+    seen = [_look_at(each, settings) for each in settings.streams_beside(server)]
+    flows = [flow for flow, _, _ in seen]
+    daemons = list({(d.host, d.pid, d.name): d for _, each, _ in seen for d in each}.values())
+    storage, learning = inspect_storage(server.store), learning_overview(server)
+    warnings = advice.on_storage(storage, server.private is not None)
+    for _, _, each in seen:
+        warnings = {
+            kind: "; ".join(dict.fromkeys(filter(None, [warnings.get(kind), each.get(kind)])))
+            for kind in each | warnings
+        }
+    warnings |= {"retraining": advice.failed_retraining(learning), "drift": advice.drift(learning)}
+    counts = ("backlog", "unread", "pending", "input", "labels", "dead", "revisions")
+    return Status(
+        **{name: sum(getattr(flow, name) for flow in flows) for name in counts},
+        stream=", ".join(flow.stream for flow in flows),
+        backlog_is_exact=all(flow.backlog_is_exact for flow in flows),
+        backlog_age_seconds=max(flow.backlog_age_seconds for flow in flows),
+        project=server.keys.store.input,
+        streams=flows,
+        server=server.address,
+        rate=sum((daemon.rate for daemon in daemons), 0.0),
+        workers=sum(daemon.workers for daemon in daemons),
+        daemons=daemons,
+        time=server_time(server.store),
+        learning=learning,
+        storage=storage,
+        warnings={kind: warning or None for kind, warning in warnings.items()},
+    )
 
+
+def _look_at(server: Server, settings: Settings) -> tuple[Flow, list[Heartbeat], advice.Warnings]:
+    keys = server.keys
+    kinds = ("input", "labels", "revisions", "dead", "feedback")
+    streams = {kind: inspect_stream(server, getattr(keys, kind)) for kind in kinds}
+    entries, now = streams["input"], server_time(server)
+    daemons = running_daemons(server, now)
     group = entries.groups.get(keys.group)
     pending, oldest = (group.pending, group.oldest) if group else (0, entries.first)
-    backlog, workers = entries.unread + pending, sum(daemon.workers for daemon in daemons)
-    # This command may not have been given the daemons' config file.
-    retention = {key: age for daemon in daemons for key, age in daemon.retention.items()}
-    retention |= retention_of(settings, keys)
-
-    return Status(
+    flow = Flow(
         stream=keys.input,
-        server=server.address,
-        backlog=backlog,
+        backlog=entries.unread + pending,
         backlog_is_exact=entries.unread_is_exact,
         unread=entries.unread,
         pending=pending,
         backlog_age_seconds=round(age_of(oldest, now), 3) if oldest else 0.0,
-        rate=sum((daemon.rate for daemon in daemons), 0.0),
-        workers=workers,
-        daemons=daemons,
-        input=entries.length,
-        labels=streams["labels"].length,
-        dead=streams["dead"].length,
-        time=now,
-        learning=learning,
-        storage=storage,
-        warnings={
-            "no_worker": advice.no_worker(backlog, workers),
-            "eviction": advice.eviction(storage),
-            "persistence": advice.persistence(storage),
-            "memory": advice.memory(storage),
-            "unchecked": advice.unchecked(storage),
-            "growth": advice.growth(streams, retention),
-            "held_retention": advice.held_retention(list(streams.values()), retention, now),
-            "retraining": advice.failed_retraining(learning),
-            "drift": advice.drift(learning),
-        },
+        **{kind: streams[kind].length for kind in kinds[:-1]},
     )
+    # This command may not have been given the daemons' config file.
+    retention = {key: age for daemon in daemons for key, age in daemon.retention.items()}
+    retention |= retention_of(settings, keys)
+    warnings = {
+        "no_worker": advice.no_worker(keys.input, flow.backlog, daemons),
+        "disagreement": advice.disagreement(daemons),
+        "growth": None if server.private else advice.growth(streams, retention),
+        "held_retention": advice.held_retention(list(streams.values()), keys.group, retention, now),
+    }
+    if server.client is not server.store.client:  # under Cluster, it may be on another node
+        warnings |= advice.on_storage(inspect_storage(server), is_private=False)
+    return flow, daemons, warnings

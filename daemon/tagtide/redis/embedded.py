@@ -11,26 +11,36 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 from tagtide.errors import ServerError
 from tagtide.files import locked, state_folder
 from tagtide.redis.keys import Keys
-from tagtide.redis.server import Server, connect
+from tagtide.redis.server import Server, connect, once_loaded, reach
 
 _LONGEST_SOCKET_PATH = 100  # bytes; the system's limit is 104 to 108
 _PATIENCE_SECONDS = 60
+# Nothing is confirmed before it is on disk. When that is full, the server stops instead.
+_DURABLE = {"appendonly": "yes", "appendfsync": "always"}
 
 
 def find_program() -> str | None:
     return shutil.which("redis-server") or shutil.which("valkey-server")
 
 
+def memory_options(cap: int | None) -> dict[str, str]:
+    """By default a quarter of the machine's memory: compacting the file can double its use."""
+    cap = cap or os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4
+    return {"maxmemory": str(cap), "auto-aof-rewrite-min-size": str(min(cap, 64 << 20))}
+
+
 class PrivateServer:
     """A durable server in the user's state folder, which outlives the command that starts it."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory: int | None = None) -> None:
+        self._memory = memory
         self.folder = state_folder().absolute() / "server"
         self.log = self.folder / "server.log"
         self._pid_file = self.folder / "server.pid"
@@ -58,7 +68,14 @@ class PrivateServer:
 
     def connect(self, stream: str | Keys) -> Server:
         self.start()
-        return replace(connect(self.url, stream), revive=self._restart_if_crashed)
+        server = reach(self.url, stream if isinstance(stream, Keys) else Keys(stream))
+        server = replace(server, revive=self._restart_if_crashed, private=self.folder)
+        # It may have been started by an older release, or with another cap.
+        options = _DURABLE | (memory_options(self._memory) if self._memory else {})
+        with server.explained():
+            for option in options.items():
+                once_loaded(partial(server.call, "CONFIG", "SET", *option))
+        return server
 
     def start(self) -> None:
         """Start it, unless it is running."""
@@ -82,7 +99,7 @@ class PrivateServer:
     def _restart_if_crashed(self) -> None:
         # A server that was stopped on purpose removes this file.
         if self._pid_file.exists():
-            with suppress(ServerError):
+            with suppress(ServerError, OSError):
                 self.start()
 
     @contextmanager
@@ -100,9 +117,13 @@ class PrivateServer:
 
     def _launch(self) -> None:
         program = _require_program()
-        self._socket_note.write_text(str(self._choose_socket()))
+        path = self._choose_socket()
+        if not self._socket_note.exists() or path != self.socket:  # a full disk can still be read
+            self._socket_note.write_text(str(path))
         command = _command(program, self.folder, self.socket)
-        command += ["--appendonly", "yes", "--daemonize", "yes", "--pidfile", str(self._pid_file)]
+        for name, value in (_DURABLE | memory_options(self._memory)).items():
+            command += [f"--{name}", value]
+        command += ["--daemonize", "yes", "--pidfile", str(self._pid_file)]
         command += ["--logfile", str(self.log), "--loglevel", "warning"]
         with self._life_lock.open("a") as lock, self.log.open("a") as log:
             fcntl.flock(lock, fcntl.LOCK_EX)

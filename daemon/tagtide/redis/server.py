@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import redis
 from redis.backoff import NoBackoff
-from redis.exceptions import AuthenticationError, BusyLoadingError, NoPermissionError
+from redis.exceptions import AuthenticationError, BusyLoadingError, NoPermissionError, ReadOnlyError
 from redis.exceptions import RedisError as RedisError
 from redis.exceptions import ResponseError as ResponseError
 from redis.retry import Retry
@@ -19,8 +20,14 @@ from tagtide.redis import topology
 from tagtide.redis.address import Address, Node, parse_address
 from tagtide.redis.keys import Keys
 
+T = TypeVar("T")
+
 OLDEST_VERSION = (6, 2)
 BLOCK_SECONDS = 1.0  # the longest that any read may block: well inside the socket's timeout
+FULL = (
+    "the private server is full of what it never drops: untagged input, entries that a group has "
+    "yet to read, labels and models; tag what is waiting, or raise the setting server_memory"
+)
 
 _CLIENT_OPTIONS: dict[str, Any] = {
     "protocol": 2,  # one shape of reply
@@ -44,6 +51,7 @@ class Server:
     keys: Keys
     address: str  # safe to show
     revive: Callable[[], None] = lambda: None  # called during an outage
+    private: Path | None = None  # the private server's folder
     client_for: Callable[[str], redis.Redis] | None = None  # under Cluster: by a key
 
     def beside(self, keys: Keys) -> "Server":
@@ -91,22 +99,41 @@ class Server:
                     f"one of the keys {self.keys.named('*')} on {self.address} has the wrong type; "
                     "they are tagtide's own, so rename it, or choose another --stream"
                 ) from None
+            if self.private and "OOM" in describe(error).replace("-", " ").split():
+                raise ServerError(FULL) from None
+            if self.private and isinstance(error, redis.ConnectionError):
+                raise ServerError(
+                    "the private server stopped before it confirmed this, as it does when its disk "
+                    f"is full; check the free space and server.log in {self.private}"
+                ) from None
             raise ServerError(explain(error, self.address)) from None
 
 
-def connect(url: str, stream: str | Keys, username: str = "", password: str = "") -> Server:
+def connect(url: str, stream: str, username: str = "", password: str = "") -> Server:
     """Reach the server now, or say why not. Credentials given here beat those in the URL."""
+    server = reach(url, Keys(stream), username, password)
+    with server.explained():
+        once_loaded(server.check)
+    return server
+
+
+def reach(url: str, keys: Keys, username: str = "", password: str = "") -> Server:
+    """As `connect`, without looking at any key."""
     address = parse_address(url)
     given = {"username": username, "password": password}
     options = _CLIENT_OPTIONS | address.options | {k: v for k, v in given.items() if v}
-    keys = stream if isinstance(stream, Keys) else Keys(stream)
     try:
         client_for = _clients(address, options)
-        server = Server(client_for(keys.input), keys, address.shown, client_for=client_for)
-        _check_once_loaded(server)
     except redis.RedisError as error:
         raise ServerError(explain(error, address.shown)) from None
-    return server
+    return Server(client_for(keys.input), keys, address.shown, client_for=client_for)
+
+
+def once_loaded(ask: Callable[[], T]) -> T:
+    while True:
+        with suppress(BusyLoadingError):
+            return ask()
+        time.sleep(0.1)
 
 
 def is_outage(error: BaseException) -> bool:
@@ -133,6 +160,13 @@ def explain(error: redis.RedisError, address: str) -> str:
             f"{address} refused the user name or password ({cause}); "
             "give the right one in the URL, TAGTIDE_PASSWORD or TAGTIDE_PASSWORD_FILE"
         )
+    if isinstance(error, ReadOnlyError) or "READONLY" in cause:
+        return (
+            f"{address} is a read-only replica ({cause}); try again once the failover is over, "
+            "or give --redis the primary's address"
+        )
+    if "MISCONF" in cause:
+        return f"{address} cannot write to its disk ({cause}); check its free space and its log"
     if isinstance(error, NoPermissionError) or "permission" in cause or "can't" in cause:
         return f"{address} denied a permission ({cause}); grant it with ACL SETUSER"
     if isinstance(error, redis.ConnectionError | redis.TimeoutError):
@@ -159,11 +193,12 @@ def _clients(address: Address, options: dict[str, Any]) -> Callable[[str], redis
     ask = partial(_ask, kind, options | {"db": 0})
 
     def client(kind: Any, **place: Any) -> redis.Redis:
-        return redis.Redis.from_pool(redis.ConnectionPool(kind, **place, **options))
+        pool = redis.ConnectionPool(kind, reign=topology.Reign(), **place, **options)
+        return redis.Redis.from_pool(pool)
 
     if not address.nodes:
         options.pop("socket_keepalive", None)
-        only = client(redis.UnixDomainSocketConnection)
+        only = client(topology.Local)
     elif address.service:
         own = partial(_ask, kind, options | {"db": 0} | sentinel)
         ask = partial(_ask_sentinel, own, ask)
@@ -174,7 +209,7 @@ def _clients(address: Address, options: dict[str, Any]) -> Callable[[str], redis
         locator = partial(topology.ClusterLocator, address.nodes, ask)
         return cache(lambda key: client(following, locator=locator(key)))
     else:
-        only = client(following, locator=topology.Fixed(address.nodes, ask))
+        only = client(following, host=address.nodes[0][0], port=address.nodes[0][1])
     return lambda key: only
 
 
@@ -215,11 +250,3 @@ def _is_cluster(address: Address, ask: topology.Ask) -> bool:
             f"{address.shown} is a Sentinel; name the service: redis+sentinel://HOST:PORT/SERVICE"
         )
     return bool(facts[b"mode"] == b"cluster")
-
-
-def _check_once_loaded(server: Server) -> None:
-    while True:
-        try:
-            return server.check()
-        except BusyLoadingError:
-            time.sleep(0.1)

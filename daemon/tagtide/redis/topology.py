@@ -1,13 +1,15 @@
-"""Connections that find the primary which holds our keys, under Sentinel or Cluster.
+"""Connections that find the primary which holds our keys, and leave one that has stepped down.
 
 All of a stream's keys share one slot, so a plain client to that slot's owner is enough.
 """
 
 import socket
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import redis
+from redis.connection import AbstractConnection
 from redis.crc import key_slot
 from redis.exceptions import AuthenticationError, MovedError, ReadOnlyError
 
@@ -36,13 +38,6 @@ class Locator:
 
     def _primary_according_to(self, node: Node) -> Node:
         raise NotImplementedError
-
-
-class Fixed(Locator):
-    """One address, behind which a managed service may put another server."""
-
-    def _primary_according_to(self, node: Node) -> Node:
-        return node
 
 
 class SentinelLocator(Locator):
@@ -75,24 +70,52 @@ class ClusterLocator(Locator):
         return primary
 
 
-class Following(redis.Connection):
-    """Looks the primary up each time it connects, and hangs up on one that has stepped down."""
+@dataclass
+class Reign:
+    """Shared by a client's connections: how often one has seen the primary step down."""
 
-    def __init__(self, locator: Locator, **options: Any) -> None:
-        super().__init__(**options)  # type: ignore[no-untyped-call]
-        self._locator = locator
+    number: int = 0
 
-    def _connect(self) -> socket.socket:
-        self.host, self.port = self._locator.primary()
-        connected: socket.socket = super()._connect()  # type: ignore[no-untyped-call]
-        return connected
+
+class Leaving(AbstractConnection):
+    """Hangs up on a former primary. One that only reads would never learn of it by itself."""
+
+    def __init__(self, reign: Reign, **options: Any) -> None:
+        super().__init__(**options)
+        self._reign, self._known = reign, reign.number
+
+    def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+        if self._known != self._reign.number:
+            self._known = self._reign.number
+            self.disconnect()  # type: ignore[no-untyped-call]
+        super().send_packed_command(*arguments, **options)  # type: ignore[no-untyped-call]
 
     def read_response(self, *arguments: Any, **options: Any) -> Any:
         try:
             return super().read_response(*arguments, **options)
-        except (MovedError, ReadOnlyError):
-            self.disconnect()  # type: ignore[no-untyped-call]
+        except redis.ResponseError as error:
+            # Redis 6.2 wraps the errors of a script.
+            if isinstance(error, MovedError | ReadOnlyError) or "READONLY" in str(error):
+                self._reign.number += 1
             raise
+
+
+class Local(Leaving, redis.UnixDomainSocketConnection):
+    pass
+
+
+class Following(Leaving, redis.Connection):
+    """Looks the primary up each time it connects, unless one address always leads to it."""
+
+    def __init__(self, locator: Locator | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._locator = locator
+
+    def _connect(self) -> socket.socket:
+        if self._locator:
+            self.host, self.port = self._locator.primary()
+        connected: socket.socket = super()._connect()  # type: ignore[no-untyped-call]
+        return connected
 
 
 class FollowingWithTls(Following, redis.SSLConnection):

@@ -64,8 +64,9 @@ class Hooks(Generic[Hook]):
         self.all: Sequence[Hook] = hooks
         self._occasional = Occasional()
 
-    def tell(self, call: Callable[[Hook], None]) -> None:
-        """Call each. One that meets an outage holds up neither the others nor the tagging."""
+    def tell(self, call: Callable[[Hook], None]) -> bool:
+        """Whether all heard. One that meets an outage holds up neither the others nor tagging."""
+        heard = True
         for hook in self.all:
             try:
                 call(hook)
@@ -73,3 +74,5 @@ class Hooks(Generic[Hook]):
                 if not is_outage(error):
                     raise
                 self._occasional.warning("bookkeeping was put off", cause=describe(error))
+                heard = False
+        return heard

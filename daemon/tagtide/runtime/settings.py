@@ -6,6 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_type_hints
 
@@ -27,6 +28,12 @@ Name = Annotated[str, Meta(min_length=1)]
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+_MANNER = (
+    *("id_field", "title_field", "text_field", "html_field", "json_field", "copy_fields"),
+    *("encoding", "top", "min_score", "precision"),
+)
+_LEAST_SERVER_MEMORY = 4 << 20
+_POOLS_TO_A_CAP = 32  # each stored version keeps a pool, and none is ever dropped
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -48,7 +55,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     json_field: str = ""
     copy_fields: tuple[str, ...] = ()
     encoding: str = "utf-8"
-    start: Literal["beginning", "end"] = "beginning"
+    start: Literal["beginning", "end"] | None = None
     top: Annotated[int, Meta(ge=0)] = 0
     min_score: Annotated[float, Meta(ge=0, le=1)] = 0.0
     precision: Annotated[float, Meta(gt=0, lt=1)] | None = None
@@ -57,6 +64,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     model: str = ""  # a file to serve in place of the live model
     workers: Annotated[int, Meta(ge=1, le=256)] = 1
     burst: bool = False
+    rolling: bool = False  # start beside daemons that tag in another manner
     batch_size: Annotated[int, Meta(ge=1, le=4096)] = 1024
     batch_bytes: Size = 1 << 20
     claim_after: Interval = 30.0
@@ -89,21 +97,41 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         names = self.text_field, self.title_field, self.html_field, self.id_field
         return Layout(*names, self.json_field, codecs.lookup(self.encoding).name, self.copy_fields)
 
-    def connect(self) -> "Server":
-        """The user's server, or else the private one, which is started if need be."""
-        # Commands that need no server read settings too, and the client is slow to import.
-        from tagtide.redis.embedded import PrivateServer
-        from tagtide.redis.server import connect
+    @property
+    def manner(self) -> dict[str, Any]:
+        """The settings that decide what an entry's tag holds. A stream's daemons must agree."""
+        values = {name: getattr(self, name) for name in _MANNER}
+        return values | {"encoding": self.layout.encoding, "copy_fields": sorted(self.copy_fields)}
 
-        keys = Keys(self.stream, self.project)
-        if not self.redis:
-            return PrivateServer().connect(keys)
-        return connect(self.redis, keys, self.username, self._read_password())
+    def connect(self) -> "Server":
+        """The project's first stream."""
+        return self.connect_all()[0]
 
     def connect_all(self) -> list["Server"]:
-        """One for each of the project's streams."""
-        first = self.connect()
-        return [first, *(first.beside(Keys(name, self.project)) for name in self.streams[1:])]
+        """On the user's server, or else on the private one, which is started if need be."""
+        # Commands that need no server read settings too, and the client is slow to import.
+        from tagtide.redis.embedded import PrivateServer
+        from tagtide.redis.server import once_loaded, reach
+
+        keys = Keys(self.stream, self.project)
+        if self.redis:
+            reached = reach(self.redis, keys, self.username, self._read_password())
+        else:
+            reached = PrivateServer(self.server_memory).connect(keys)
+        with reached.explained():
+            servers = once_loaded(partial(self.streams_beside, reached))
+            for server in servers:
+                once_loaded(server.check)
+        return servers
+
+    def streams_beside(self, server: "Server") -> list["Server"]:
+        """Those that were named, or else those that the project has been run on."""
+        from tagtide.transport.heartbeats import streams_served
+
+        names = self.streams
+        if self.project and not names and self.stream == Settings().stream:
+            names = tuple(streams_served(server))
+        return [server.beside(Keys(name, self.project)) for name in names] or [server]
 
     def _read_password(self) -> str:
         if not self.password_file:
@@ -135,6 +163,10 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             named = given.pop("stream")
             given.setdefault("streams", named if isinstance(named, list | tuple) else [named])
         values |= {name: _convert(v, kinds[name], describe(name)) for name, v in given.items()}
+    if (cap := values.get("server_memory")) and not values.get("redis"):
+        if cap < _LEAST_SERVER_MEMORY:
+            raise ConfigError("the setting `server_memory` must be at least 4MiB")
+        values.setdefault("pool_bytes", min(Settings().pool_bytes, cap // _POOLS_TO_A_CAP))
     settings = Settings(**values | _streams(values.get("streams", ()), values.get("project", "")))
     _check_encoding(settings.encoding)
     return settings
@@ -187,7 +219,8 @@ def _convert(value: Any, kind: Any, where: str) -> Any:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        choices = [choice for choice in get_args(kind) if isinstance(choice, str)]
+        options = [part for each in get_args(kind) for part in get_args(each) or [each]]
+        choices = [choice for choice in options if isinstance(choice, str)]
         cause = f"choose from {', '.join(choices)}" if choices else str(error)
         raise ConfigError(f"{where} is not valid: {cause[0].lower()}{cause[1:]}") from None
 

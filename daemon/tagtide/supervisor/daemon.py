@@ -1,11 +1,17 @@
 """`tagtide run`: puts the daemon together, and starts it."""
 
 import faulthandler
+import os
+import secrets
+import socket
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 
 from tagtide.chain.model import load
+from tagtide.chain.outputs import output_columns
 from tagtide.chain.probe import check_model
+from tagtide.learning.precision import sampled_cut
 from tagtide.monitoring.monitoring import Monitoring
 from tagtide.redis.server import Server
 from tagtide.retraining.schedule import Schedule
@@ -18,43 +24,77 @@ from tagtide.supervisor.systemd import Systemd
 from tagtide.transport.consumer import join_group
 from tagtide.transport.permissions import check_worker_permissions
 from tagtide.worker.latency import Stopwatch
+from tagtide.worker.room import RoomKeeper
 from tagtide.worker.serving import LiveModel, learning_hooks
 from tagtide.worker.worker import Worker
 
 
 def run_daemon(settings: Settings) -> None:
     configure_logging(settings.log_level, settings.log_format)
-    fixed = FixedModel(load(Path(settings.model))) if settings.model else None
-    if fixed and settings.chain:
-        log.warning("the chain is ignored, since a model file is served and never retrained")
-    server = settings.connect()
+    fixed = _fixed_model(settings) if settings.model else None
+    if settings.redis and settings.server_memory:
+        log.warning("server_memory is ignored: it caps the private server, and yours is used")
+    servers = settings.connect_all()
+    server = servers[0]
+    # Containers often share a host name and a process ID.
+    name = f"{socket.gethostname()[:64]}-{os.getpid()}-{secrets.token_hex(2)}"
     with server.explained():
-        check_worker_permissions(server)
+        for each in servers:
+            check_worker_permissions(each)
         models = fixed or LiveModel(server)
-        hooks = _daemon_hooks(server, settings)
-        join_group(server, at_end=settings.start == "end")
-        _warm_up(models, settings)
-        log.info("started", server=server.address, stream=settings.stream, workers=settings.workers)
 
         def make_worker(vitals: Vitals, condemned: Mapping[str, str]) -> Worker:
             attached = _worker_hooks(server, settings, vitals)
-            return Worker(server, settings, models, attached, vitals, condemned)
+            worker = Worker(server, settings, models, attached, vitals, condemned)
+            for other in servers[1:]:
+                worker.add_stream(other, _worker_hooks(other, settings, vitals))
+            return worker
 
-        Supervisor(settings, make_worker, hooks).run()
+        monitoring = Monitoring(name, servers, settings, fixed.model.version if fixed else "")
+        with closing(monitoring):
+            monitoring.join()
+            hooks: list[DaemonHook] = [monitoring, Systemd()]
+            if not fixed:
+                hooks.append(schedule := Schedule(server, settings))
+                schedule.prepare()
+            for each in servers:
+                _join(each, settings.start)
+            _warm_up(models, settings)
+            streams = ", ".join(each.keys.input for each in servers)
+            log.info("started", server=server.address, stream=streams, workers=settings.workers)
+            Supervisor(name, settings, make_worker, hooks).run()
 
 
-def _daemon_hooks(server: Server, settings: Settings) -> list[DaemonHook]:
-    hooks: list[DaemonHook] = [Monitoring(server, settings), Systemd()]
-    if not settings.model:
-        schedule = Schedule(server, settings)
-        schedule.prepare()
-        hooks.append(schedule)
-    return hooks
+def _fixed_model(settings: Settings) -> FixedModel:
+    model = load(Path(settings.model))
+    if settings.chain or settings.teacher:
+        ignored = "chain" if settings.chain else "teacher"
+        log.warning(f"the {ignored} is ignored, since a model file is served and never retrained")
+    if not settings.precision:
+        return FixedModel(model)
+    cut = sampled_cut(model, settings.precision)
+    if cut.audits_needed:
+        log.warning(
+            "the model's held-out labels do not show that precision, so every tag is unsure",
+            more_labels_needed=cut.audits_needed,
+        )
+    return FixedModel(model.with_cut(cut.threshold))
+
+
+def _join(server: Server, start: str | None) -> None:
+    if not join_group(server, at_end=start == "end") and start:
+        log.warning(
+            f"--start {start} has no effect: the group {server.keys.group} has a place in "
+            f"{server.keys.input} already, and goes on from there, to tag each entry once. "
+            "`tagtide retag` tags the kept input again, and another --project starts afresh"
+        )
 
 
 def _worker_hooks(server: Server, settings: Settings, vitals: Vitals) -> list[WorkerHook]:
-    """Called in each worker's own process."""
+    """Called in each worker's own process, for each stream."""
     hooks: list[WorkerHook] = [Stopwatch(server, vitals)]
+    if server.private:
+        hooks.append(RoomKeeper(server))
     if not settings.model:
         hooks += learning_hooks(server, settings)
     return hooks
@@ -62,6 +102,7 @@ def _worker_hooks(server: Server, settings: Settings, vitals: Vitals) -> list[Wo
 
 def _warm_up(models: ModelSource, settings: Settings) -> None:
     """Once, before forking. A plugin that crashes or hangs even here shows where it did."""
+    output_columns([], [])  # a plugin's field may have a name that is taken
     if model := models.current():
         faulthandler.enable()
         faulthandler.dump_traceback_later(settings.tag_timeout * CHECK_PATIENCE, exit=True)

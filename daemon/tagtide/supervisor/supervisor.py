@@ -1,7 +1,6 @@
 """Runs the workers as processes: replaces those that die or hang, and finds the entry at fault."""
 
 import os
-import secrets
 import signal
 import socket
 import time
@@ -12,6 +11,7 @@ from multiprocessing.connection import wait
 
 from tagtide.chain.probe import fails_on_everything
 from tagtide.errors import TagtideError
+from tagtide.runtime import chores
 from tagtide.runtime.hooks import DaemonHook, Hooks
 from tagtide.runtime.log import log
 from tagtide.runtime.settings import Settings
@@ -54,13 +54,11 @@ class _Place:
 
 class Supervisor:
     def __init__(
-        self, settings: Settings, make_worker: MakeWorker, hooks: Sequence[DaemonHook]
+        self, daemon: str, settings: Settings, make_worker: MakeWorker, hooks: Sequence[DaemonHook]
     ) -> None:
         self._make_worker, self._hooks = make_worker, Hooks(hooks)
         self._timeout = settings.tag_timeout
         self._places = [_Place(Vitals.shared()) for _ in range(settings.workers)]
-        # Containers often share a host name and a process ID.
-        daemon = f"{socket.gethostname()[:64]}-{os.getpid()}-{secrets.token_hex(2)}"
         for number, place in enumerate(self._places, 1):
             place.vitals.name = f"{daemon}-{number}".encode()
         self._condemned: dict[str, str] = {}
@@ -100,7 +98,7 @@ class Supervisor:
             self._start_due()
             if time.monotonic() >= tick_at:
                 self._end_hung_workers()
-                self._hooks.tell(lambda hook: hook.tick())
+                chores.note("scheduling", self._hooks.tell(lambda hook: hook.tick()))
                 tick_at = time.monotonic() + _TICK_SECONDS
 
     def _sleep(self, alarm: socket.socket, until: float) -> None:

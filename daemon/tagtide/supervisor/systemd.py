@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tagtide.monitoring.health import count_running, daemon_health
+from tagtide.monitoring.health import count_running, describe_health
 from tagtide.runtime.hooks import DaemonHook
 from tagtide.runtime.vitals import Vitals
 
@@ -34,7 +34,7 @@ class Systemd(DaemonHook):
     def tick(self) -> None:
         self.feed_watchdog()
         running = f"{count_running(self._workers)} of {len(self._workers)} workers"
-        self.show(f"{daemon_health(self._workers)} ({running})")
+        self.show(f"{describe_health(self._workers)} ({running})")
 
     def stopping(self) -> None:
         self._send("STOPPING=1")

@@ -8,13 +8,11 @@ import msgspec
 
 from tagtide.chain.document import Document
 from tagtide.chain.topics import NONE
-from tagtide.errors import PluginError
+from tagtide.errors import TagtideError
 
 if TYPE_CHECKING:
-    from tagtide.chain.hookspecs import Output
     from tagtide.chain.model import Model
     from tagtide.chain.predictions import Predictions, Ranked, Tag
-    from tagtide.chain.registry import Entry
 
 #: By the field's name, a value for each document. An empty value adds no field, but for `label`.
 Columns = dict[str, list[str]]
@@ -31,7 +29,7 @@ def tag_columns(
     model: "Model", documents: Sequence[Document], predictions: "Predictions", top: int = 0
 ) -> Columns:
     """Every field but `source`, `id`, `score` and `model`, less those that no document has."""
-    topics, outputs = model.labels, _outputs()
+    topics, outputs = model.labels, output_names()
     tags = predictions.tags(topics, top) if top or outputs else []
     columns = {
         "label": predictions.names(topics),
@@ -40,7 +38,7 @@ def tag_columns(
         "reason": predictions.reasons(),
         "guess": predictions.guesses(topics),
     }
-    columns |= {output.name: _output(output, documents, tags) for output in outputs}
+    columns |= _outputs(documents, tags) if outputs else {}
     return {name: column for name, column in columns.items() if column}
 
 
@@ -54,14 +52,13 @@ def corrected_fields(
     fields |= {name: _as_json([ranked])[0] for name in ("labels", "top") if name in lists}
     fields |= {} if ranked else {"reason": "none of the topics"}
     fields["corrected"] = "1"
-    for output in _outputs():
+    if output_names():
         from tagtide.chain.predictions import Tag
 
         tag = Tag(fields["label"], 1.0, fields.get("reason", ""))
         tag = msgspec.structs.replace(tag, **{n: ranked for n in ("labels", "top") if n in lists})
-        with suppress(Exception):  # a person's label is published whatever a plugin makes of it
-            if value := _output(output, [document], [tag])[0]:
-                fields[output.name] = value
+        with suppress(TagtideError):  # a person's label is published whatever a plugin makes of it
+            fields |= {name: one for name, (one,) in _outputs([document], [tag]).items() if one}
     return fields
 
 
@@ -74,25 +71,18 @@ def topics_key(label: str, labels: str = "") -> str:
     return label
 
 
-def output_names() -> set[str]:
-    return {output.name for output in _outputs()}
-
-
 def _as_json(rankings: "Iterable[Ranked]") -> list[str]:
     rows = [[_Scored(topic, round(score, 4)) for topic, score in ranked] for ranked in rankings]
     return msgspec.json.Encoder().encode_lines(rows).decode().split("\n")[:-1]
 
 
-def _outputs() -> "list[Entry[Output]]":
+def output_names() -> set[str]:
     from tagtide.chain.registry import registry  # slow to import, and only tagging needs it
 
-    return registry().outputs
+    return {output.name for output in registry().outputs}
 
 
-def _output(
-    output: "Entry[Output]", documents: Sequence[Document], tags: "Sequence[Tag]"
-) -> list[str]:
-    values = list(output.value(documents, tags))
-    if len(values) != len(documents) or not all(isinstance(value, str) for value in values):
-        raise PluginError(f"the output {output.name!r} must give one string for each document")
-    return [value.encode(errors="replace").decode() for value in values]
+def _outputs(documents: Sequence[Document], tags: "Sequence[Tag]") -> Columns:
+    from tagtide.chain.outputs import output_columns
+
+    return output_columns(documents, tags)

@@ -1,9 +1,11 @@
 """Looking at the streams and the server, without changing either."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import redis
 
+from tagtide.errors import ServerError
 from tagtide.redis.scripts import script
 from tagtide.redis.server import Server, is_outage
 
@@ -16,6 +18,7 @@ _MOST_BYTES_COUNTED = 4 << 20
 class Group:
     pending: int
     oldest: str  # the first entry that it has yet to read or acknowledge, if any
+    delivered: str  # the last that it has read
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,15 @@ def inspect_stream(server: Server, key: str) -> Stream:
         "EVAL", script("inspect"), 1, key, server.keys.group, _MOST_COUNTED, _MOST_BYTES_COUNTED
     )
     named = {
-        name.decode(errors="replace"): Group(pending, oldest.decode())
-        for name, pending, oldest in groups
+        name.decode(errors="replace"): Group(pending, oldest.decode(), delivered.decode())
+        for name, pending, oldest, delivered in groups
     }
     return Stream(key, length, added - length, first.decode(), named, unread, bool(exact))
 
 
-def inspect_storage(server: Server) -> Storage | None:
-    """None if the server will not say, as many hosted ones do not."""
-    try:
-        lines = server.call("INFO").decode(errors="replace").splitlines()
-    except redis.ResponseError as error:
-        if is_outage(error):
-            raise
-        return None
+def inspect_storage(server: Server, *section: str) -> Storage | None:
+    """None if the server will not say, as some hosted ones do not."""
+    lines = (_if_allowed(server, "INFO", *section) or b"").decode(errors="replace").splitlines()
     facts = dict(line.split(":", 1) for line in lines if ":" in line)
     if "maxmemory_policy" not in facts:
         return None
@@ -70,6 +68,41 @@ def inspect_storage(server: Server) -> Storage | None:
         writes_fail="err"
         in (facts.get("aof_last_write_status"), facts.get("rdb_last_bgsave_status")),
     )
+
+
+def refuse_eviction(server: Server) -> None:
+    """Raise unless the server is known to keep what it is given."""
+    storage = inspect_storage(server)
+    told = [] if storage else _if_allowed(server, "CONFIG", "GET", "maxmemory-policy")
+    policy = storage.eviction_policy if storage else told and told[1].decode()
+    if not policy:
+        raise ServerError(
+            f"{server.address} does not answer INFO, so it may be one that evicts human labels; "
+            "grant +info, or see that maxmemory-policy is noeviction and give --allow-eviction"
+        )
+    if policy.startswith("allkeys-"):
+        raise ServerError(
+            f"{server.address} can evict human labels, since its maxmemory-policy is {policy}; "
+            "set it to noeviction, or accept the risk with --allow-eviction"
+        )
+
+
+def check_saved(server: Server) -> None:
+    """After a write: with `appendfsync everysec`, a server confirms one that its disk refused."""
+    if (storage := inspect_storage(server)) and storage.writes_fail:
+        raise ServerError(
+            f"{server.address} cannot write to its disk, so it will forget this if it restarts; "
+            "check its free space and its log, then try again"
+        )
+
+
+def _if_allowed(server: Server, *command: str) -> Any:
+    try:
+        return server.call(*command)
+    except redis.ResponseError as error:
+        if is_outage(error):
+            raise
+        return None
 
 
 def server_time(server: Server) -> float:

@@ -11,6 +11,7 @@ from tagtide.errors import DocumentError
 from tagtide.redis.server import BLOCK_SECONDS, RedisError, Server, is_outage
 from tagtide.transport.delivery import Entry
 from tagtide.transport.entries import Fields, Layout
+from tagtide.transport.room import wait_for_room
 
 _PIPELINE_COUNT = 1000
 _PIPELINE_BYTES = 1 << 20
@@ -27,13 +28,15 @@ def publish(server: Server, key: str, entries: Iterable[Fields]) -> Iterator[str
         pipeline.execute_command("XADD", key, "*", *fields)
         size += sum(map(len, fields))
         if len(pipeline) >= _PIPELINE_COUNT or size >= _PIPELINE_BYTES:
-            yield from _added(pipeline.execute(raise_on_error=False))
+            yield from _send(server, pipeline)
             size = 0
-    yield from _added(pipeline.execute(raise_on_error=False))
+    yield from _send(server, pipeline)
 
 
-def _added(replies: list[Any]) -> Iterator[str]:
-    for reply in replies:
+def _send(server: Server, pipeline: Any) -> Iterator[str]:
+    if server.private and len(pipeline):
+        wait_for_room(server)
+    for reply in pipeline.execute(raise_on_error=False):
         if isinstance(reply, Exception):
             raise reply  # redis-py would quote the document in its message
         yield reply.decode()
@@ -56,7 +59,7 @@ def sample_documents(server: Server, layout: Layout, after: str) -> Iterator[Doc
 
 
 def _scan_after(server: Server, key: str, after: str) -> Iterator[Entry]:
-    end = _position_before(server, key, 0)
+    end = last_id(server, key)
     while after != end and (
         page := _entries(server.call("XRANGE", key, f"({after}", end, "COUNT", _PAGE))
     ):
@@ -82,6 +85,10 @@ def pages_from(server: Server, key: str, last: int | None, follow: bool) -> Iter
             yield page
         elif not follow:
             return
+
+
+def last_id(server: Server, key: str) -> str:
+    return _position_before(server, key, 0)
 
 
 def _position_before(server: Server, key: str, last: int | None) -> str:

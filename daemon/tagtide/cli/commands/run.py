@@ -30,6 +30,10 @@ def run(
     burst: Annotated[
         bool | None, typer.Option("--burst", help="Exit once nothing is unread or pending.")
     ] = None,
+    rolling: Annotated[
+        bool | None,
+        typer.Option("--rolling", help="Start beside daemons with another model or other fields."),
+    ] = None,
     claim_after: Annotated[
         str | None, _option("DURATION", "Take over what a silent worker holds. [default: 30s]")
     ] = None,

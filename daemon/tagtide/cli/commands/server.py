@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from tagtide.cli.options import ConfigOption
 from tagtide.cli.terminal import print_json, printable
 
 commands = typer.Typer()
@@ -39,12 +40,14 @@ def status(
 
 
 @server.command()
-def start() -> None:
+def start(config: ConfigOption = None) -> None:
     """Start it now, and print its URL. Any command that needs it does so too."""
     from tagtide.redis.embedded import PrivateServer
+    from tagtide.runtime.settings import load_settings
 
-    private = PrivateServer()
-    private.start()
+    settings = load_settings(config)
+    private = PrivateServer(settings.server_memory)
+    private.connect(settings.stream)
     print(private.url)
 
 

@@ -33,7 +33,7 @@ for i, facts in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
   local delivered = group['last-delivered-id']
   local oldest = redis.call('XPENDING', stream, group.name, '-', '+', 1)[1]
     or redis.call('XRANGE', stream, '(' .. delivered, '+', 'COUNT', 1)[1]
-  groups[i] = {group.name, group.pending, oldest and oldest[1] or ''}
+  groups[i] = {group.name, group.pending, oldest and oldest[1] or '', delivered}
 
   if group.name == ours and #redis.call('XRANGE', stream, '-', delivered, 'COUNT', 1) > 0 then
     unread, exact = count_after(delivered)

@@ -1,8 +1,8 @@
 -- Removes some of the entries that are old enough, and that every group has read and acknowledged.
 -- In one script, so that no group is created or moved back between looking and trimming.
 -- ARGV[2] names a group that must exist, if any, and ARGV[3] how far a reader with no group has
--- come, if there is one. Returns how many went.
-local stream, age, missing, read = KEYS[1], tonumber(ARGV[1]), ARGV[2], ARGV[3]
+-- come, if there is one. KEYS[2], for revisions, is their index. Returns how many went.
+local stream, age, missing, read, most = KEYS[1], tonumber(ARGV[1]), ARGV[2], ARGV[3], ARGV[4]
 
 if redis.call('XLEN', stream) == 0 then return 0 end
 local groups = redis.call('XINFO', 'GROUPS', stream)
@@ -31,5 +31,15 @@ for _, facts in ipairs(groups) do
 end
 if missing ~= '' then return 0 end
 
+local indexed = KEYS[2] and redis.call('XRANGE', stream, '-', keep_from, 'COUNT', most)
+
 -- Whole nodes only: an exact trim after XDEL can leave Redis 8.8.0 unable to load its snapshot.
-return redis.call('XTRIM', stream, 'MINID', '~', keep_from)
+local removed = redis.call('XTRIM', stream, 'MINID', '~', keep_from, 'LIMIT', most)
+
+for i = 1, indexed and removed or 0 do
+  local id, source = indexed[i][1], indexed[i][2][2]
+  if string.match(redis.call('HGET', KEYS[2], source) or '', '^%S*') == id then
+    redis.call('HDEL', KEYS[2], source)
+  end
+end
+return removed
