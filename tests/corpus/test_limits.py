@@ -6,10 +6,10 @@ import zipfile
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from tagtide.chain.document import MAX_DOCUMENT_BYTES
-from tagtide.corpus import Summary, read_corpus
-from tagtide.corpus.formats import workbooks
+from tagtide.corpus import Summary, read_corpus, read_labelled, read_unlabelled
 from tagtide.errors import CorpusError
 from tests.support.corpora import save, table
 
@@ -70,10 +70,10 @@ def test_a_file_in_a_folder_over_the_limit(tmp_path):
 
 
 def test_a_workbook_that_unpacks_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbooks, "MAX_WORKBOOK_BYTES", 2**20)
+    monkeypatch.setattr("tagtide.corpus.detection.MAX_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/sharedStrings.xml", "a" * 2**21)
-    with pytest.raises(CorpusError, match="limit of 1 MiB for a workbook"):
+    with pytest.raises(CorpusError, match="MiB for a workbook"):
         lengths(tmp_path / "a.xlsx")
 
 
@@ -83,3 +83,23 @@ def test_a_stray_cell_in_a_far_corner_does_not_exhaust_memory(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(CorpusError, match="limit of 20,000,000 cells"):
         lengths(tmp_path / "a.xlsx")
+
+
+def test_a_workbook_whose_rows_share_one_long_text(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["text", *["x" * 30_000] * 100_000])
+    with pytest.raises(CorpusError, match="limit of 400 MiB for a workbook"):
+        lengths(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("size", [1, 10_000])
+def test_the_total_is_limited_only_where_a_corpus_is_held(tmp_path, monkeypatch, size):
+    monkeypatch.setattr("tagtide.corpus.reading.MAX_CHARACTERS", 10**6)
+    count = 2 * 10**6 // (size + 100)
+    path = save(
+        tmp_path / "a.gz", gzip.compress(b"label,text\n" + (b"a,%s\n" % (b"x" * size)) * count)
+    )
+    for hold in (read_labelled, read_unlabelled):
+        with pytest.raises(CorpusError, match=r"a\.gz is over the limit of 1 million characters"):
+            hold(path)
+    assert lengths(path)[0] == [size] * count

@@ -107,7 +107,7 @@ def test_news_on_several_sheets_needs_a_choice(tmp_path):
 
 def test_a_cut_workbook_is_refused(tmp_path):
     path = save_workbook(tmp_path / "a.xlsx", news=[HEADER, *rows_of(NEWS)])
-    with pytest.raises(CorpusError, match="not a workbook that can be read"):
+    with pytest.raises(CorpusError, match="cut short or damaged"):
         read(save(path, path.read_bytes()[:-200]))
 
 

@@ -1,7 +1,7 @@
 """Reading and writing users' files."""
 
 from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.reading import Source, read_batches, read_corpus, read_labelled
+from tagtide.corpus.reading import Source, read_batches, read_corpus, read_labelled, read_unlabelled
 from tagtide.corpus.summary import Summary
 from tagtide.corpus.topic_lists import TopicRow, read_topics
 
@@ -14,4 +14,5 @@ __all__ = [
     "read_corpus",
     "read_labelled",
     "read_topics",
+    "read_unlabelled",
 ]

@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
 
 from tagtide.corpus.rows import Rows
 from tagtide.corpus.summary import Summary
@@ -29,7 +28,7 @@ def _codec(data: bytes, encoding: str | None) -> str:
 
 def decode_page(data: bytes, encoding: str | None = None) -> str:
     """A page or a feed as text. Its own word on its charset is too often wrong to be asked."""
-    return Decoder("", encoding, Summary()).decode(data)
+    return "".join(Decoder("", encoding, Summary()).chunks([data]))
 
 
 def is_undecoded(text: str) -> bool:
@@ -46,9 +45,6 @@ class Decoder:
     summary: Summary
     damaged: bool = False
 
-    def decode(self, data: bytes) -> str:
-        return "".join(self.chunks([data]))
-
     def chunks(self, blocks: Iterable[bytes]) -> Iterator[str]:
         decoder = None
         for block in blocks:
@@ -56,7 +52,9 @@ class Decoder:
                 yield block.decode()  # nothing to judge by yet
                 continue
             if decoder is None:
-                self.encoding = _codec(_telling_part(block), self.encoding)
+                # ASCII lines read alike in every encoding, and only take time.
+                telling = b"\n".join(line for line in block.split(b"\n") if not line.isascii())
+                self.encoding = _codec(telling, self.encoding)
                 self.summary.encodings.add(self.encoding)
                 decoder = codecs.getincrementaldecoder(self.encoding)("replace")
             yield self._checked(decoder.decode(block), block)
@@ -72,20 +70,13 @@ class Decoder:
         # Files that were joined end to end have one in the middle too.
         return text.replace(BOM, "")
 
-
-def _telling_part(block: bytes) -> bytes:
-    """`block` less its ASCII lines, which read alike in every encoding and only take time."""
-    lines: Iterable[bytes] = filterfalse(bytes.isascii, block.split(b"\n"))
-    return b"\n".join(lines)
-
-
-def flag_garbled(batch: Rows, decoder: Decoder) -> Rows:
-    """Make problems of the rows that `decoder` turned to nonsense."""
-    for row, document in enumerate(batch.documents if decoder.damaged else ()):
-        if DAMAGE in document.label or _is_garbled(document.title + document.text + document.html):
-            reason = f"not valid {decoder.encoding}; name the file's encoding with --encoding"
-            batch.problems[row] = reason
-    return batch
+    def flag_garbled(self, batch: Rows) -> Rows:
+        """Make problems of the rows that came out as nonsense."""
+        reason = f"not valid {self.encoding}; name the file's encoding with --encoding"
+        for row, each in enumerate(batch.documents if self.damaged else ()):
+            if DAMAGE in each.label or _is_garbled(each.title + each.text + each.html):
+                batch.problems[row] = reason
+        return batch
 
 
 def _is_garbled(text: str) -> bool:

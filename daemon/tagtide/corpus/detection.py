@@ -1,96 +1,134 @@
 """Which form a file is in. Its contents decide; its name only settles doubts."""
 
 import re
+import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
+from io import BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
+from typing import IO
 
-from tagtide.corpus.decoding import Decoder, flag_garbled
-from tagtide.corpus.formats import delimited, folders, lines
-from tagtide.corpus.formats.json_files import json_lines, json_values, skip_filler
-from tagtide.corpus.formats.records import Records
-from tagtide.corpus.formats.tables import no_header
-from tagtide.corpus.formats.workbooks import read_workbook
-from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import Rows
-from tagtide.corpus.streams import name_of, read_blocks, suffix_of, whole_lines
-from tagtide.corpus.summary import Summary
+from tagtide.corpus.decoding import Decoder
+from tagtide.corpus.fields import listed
+from tagtide.corpus.formats import folders, json_files, workbooks
+from tagtide.corpus.formats.columnar import columnar_records
+from tagtide.corpus.formats.records import in_groups, read_records
+from tagtide.corpus.formats.sheets import MAX_BYTES
+from tagtide.corpus.formats.texts import read_text
+from tagtide.corpus.label_checks import SPLITS
+from tagtide.corpus.options import FORMATS, plugins
+from tagtide.corpus.rows import File, Rows
+from tagtide.corpus.streams import (
+    CORPUS_SUFFIXES,
+    at_most,
+    blocks_of,
+    opened,
+    suffix_of,
+)
 from tagtide.errors import CorpusError
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COLUMNAR_STARTS = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 _UTF16_STARTS = (b"\xff\xfe", b"\xfe\xff")
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # A headline may open with a bracket too, as in "[图]".
-_JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[\]{"]|$))')
-_SPREAD_JSON = re.compile(r"\s*(\[|\{\s*\n|\{[^\n]*[\[{,][ \t\r]*\n\s+[^\s{]|\{[^\n]*\[[ \t\r]*\n)")
-_SNIFF = 4096
+_JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|$)')
+_SPREAD_JSON = re.compile(r"\[|\{\s*\n|\{[^\n]*[\[{,][ \t\r]*\n\s+[^\s{]|\{[^\n]*\[[ \t\r]*\n")
+_TABLE_START = re.compile(r"(?is)(<meta[^>]*>\s*|<style.*?</style>\s*)*+<table\b")
+_FORMS = (
+    "JSON Lines, JSON, CSV, TSV, a workbook, Parquet, fastText lines, a folder or a zip of them"
+)
 
 
-def read_path(path: Path, options: ReadOptions, summary: Summary, live: bool) -> Iterator[Rows]:
-    if path.is_dir() and path != Path("-"):
-        return folders.read_folder(path, options, summary)
-    name, suffix = name_of(path), suffix_of(path)
-    blocks = read_blocks(path, live)
+def read_path(path: Path | zipfile.Path, file: File) -> Iterator[Rows]:
+    if isinstance(path, Path) and path.is_dir() and str(path) != "-":
+        yield from folders.read_folder(folders.in_folder(path), file)
+        return
+    try:
+        with opened(path, file.name) as stream:
+            yield from _read_stream(stream, file, isinstance(path, zipfile.Path))
+    except RecursionError:
+        raise CorpusError(f"{file.name} is {json_files.TOO_DEEP}") from None
+
+
+def _read_stream(stream: BufferedReader, file: File, in_zip: bool) -> Iterator[Rows]:
+    form, suffix = file.options.format, suffix_of(file.name)
+    if (form or suffix[1:]) not in (*FORMATS, "txt", ""):
+        for plugin in plugins().formats:
+            if plugin.name == (form or suffix[1:]):
+                return read_records(in_groups(plugin.value(stream)), file, "record")
+    blocks = blocks_of(stream, file.live)
     first = next(blocks, b"")
     blocks = chain([first], blocks)
-    if options.format == "xlsx" or first.startswith(_WORKBOOK_STARTS):
-        return read_workbook(blocks, name, options, summary)
-    if folders.BINARY_START.match(first):
-        raise CorpusError(
-            f"{name} is not a corpus: give JSON Lines, JSON, CSV, TSV, xlsx, fastText lines "
-            "or a folder. If it is an archive, unpack it first"
-        )
-    start = first[:_SNIFF].decode(
-        "utf-16" if first.startswith(_UTF16_STARTS) else "utf-8-sig", "ignore"
-    )
-    form = options.format or _plain_form(start, suffix)
+    if form == "parquet" or first.startswith(_COLUMNAR_STARTS):
+        records = columnar_records(_seekable(stream, blocks, file), first, file.name)
+        return read_records(records, file, "row")
+    if first.startswith(b"PK\x03\x04") and (not in_zip or suffix != ".zip"):
+        return _read_zip(_seekable(stream, blocks, file), file, in_zip)
+    if first.startswith(b"\xd0\xcf\x11\xe0"):
+        return workbooks.read_workbook(at_most(blocks, MAX_BYTES), file)
+    is_utf16 = first.startswith(_UTF16_STARTS)
+    start = first[:4096].decode("utf-16" if is_utf16 else "utf-8-sig", "ignore")
+    form = form or _plain_form(json_files.FILLER.sub("", start), suffix)
+    if form == "xml" or folders.BINARY_START.match(first):
+        raise CorpusError(f"{file.name} is {'XML, ' * (form == 'xml')}not a corpus; give {_FORMS}")
     if form == "html":
-        return iter([folders.read_document(blocks, path, name, {"id": name}, options, summary)])
+        return iter([folders.read_document(blocks, {"id": file.name}, file)])
     # JSON is UTF-8 by its standard, unless a byte-order mark says otherwise.
-    is_utf8 = form in ("json", "jsonl") and not first.startswith(_UTF16_STARTS)
-    decoder = Decoder(name, options.encoding or ("utf-8" if is_utf8 else None), summary)
-    batches = _read_text(decoder.chunks(blocks), name, form, options, summary)
-    return (flag_garbled(batch, decoder) for batch in batches)
+    usual = "utf-8" if form in ("json", "jsonl") and not is_utf16 else None
+    decoder = Decoder(file.name, file.options.encoding or usual, file.summary)
+    if form == "xlsx":
+        page = at_most(blocks, MAX_BYTES // 4)
+        if page is None or not start.lstrip().startswith("<"):
+            return workbooks.read_workbook(page, file)
+        return map(
+            decoder.flag_garbled, workbooks.read_page_tables("".join(decoder.chunks([page])), file)
+        )
+    return map(decoder.flag_garbled, read_text(decoder.chunks(blocks), form, file))
 
 
 def _plain_form(start: str, suffix: str) -> str | None:
-    start = start[skip_filler(start, 0) :]
-    if suffix in _JSON_SUFFIXES or _JSON_START.match(start):
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(start):
         return "json" if _SPREAD_JSON.match(start) else "jsonl"
-    if suffix in folders.PAGE_SUFFIXES or folders.PAGE_START.match(start):
+    is_page = folders.PAGE_START.match(start)
+    if start.startswith("<?xml") and not is_page and suffix not in folders.PAGE_SUFFIXES:
+        return "xml"
+    if _TABLE_START.match(start) or (suffix.startswith(".xls") and start.startswith("<")):
+        return "xlsx"
+    if is_page or suffix in folders.PAGE_SUFFIXES:
         return "html"
-    return suffix[1:] if suffix in (".csv", ".tsv") else None
+    return "csv" if suffix in CORPUS_SUFFIXES else None
 
 
-def _read_text(
-    chunks: Iterator[str], name: str, form: str | None, options: ReadOptions, summary: Summary
-) -> Iterator[Rows]:
-    if form == "json":
-        return Records(name, "record", options, summary).batches(json_values(chunks, name))
-    blocks = whole_lines(chunks, name)
-    if form == "jsonl":
-        return Records(name, "line", options, summary).batches(json_lines(blocks))
-    first = ""
-    for block in blocks:
-        first += block
-        if not first.isspace():
-            break
-    if not first.strip():
-        return iter(())
-    blocks = chain([first], blocks)
-    if form in ("fasttext", "lines"):
-        return lines.read_lines(blocks, name, form == "fasttext", options)
-    samples = delimited.sample(first)
-    layout = delimited.named_layout(samples, options)
-    if not layout and lines.LABEL_MARK in first:
-        return lines.read_lines(blocks, name, True, options)
-    if layout := layout or delimited.guessed_layout(samples, "\t,;" if form else "\t", options):
-        return delimited.read_delimited(blocks, name, layout, options, summary)
-    if form or options.fields or _is_tabbed(first):
-        raise no_header(name, delimited.likeliest_rows(samples), options)
-    return lines.read_lines(blocks, name, False, options)
+def _seekable(stream: BufferedReader, blocks: Iterator[bytes], file: File) -> IO[bytes]:
+    if isinstance(stream, BufferedReader) and stream.seekable():
+        stream.seek(0)
+        return stream
+    if (data := at_most(blocks, MAX_BYTES)) is None:
+        limit = f"the limit of {MAX_BYTES >> 20} MiB for this form in a pipe or an archive"
+        raise CorpusError(f"{file.name} is over {limit}; give it as a plain file")
+    return BytesIO(data)
 
 
-def _is_tabbed(block: str) -> bool:
-    """Whether every line has columns, which would be a mistake to read as one text."""
-    return all("\t" in line for line in map(str.strip, block.split("\n", 100)[:100]) if line)
+def _read_zip(stream: IO[bytes], file: File, in_zip: bool) -> Iterator[Rows]:
+    """A workbook, a labelling tool's export, or a folder that was packed."""
+    archive = zipfile.ZipFile(stream)
+    if (
+        in_zip
+        or suffix_of(file.name) == ".xlsx"
+        or {"[Content_Types].xml", "mimetype"} & {*archive.namelist()}
+    ):
+        stream.seek(0)
+        fits = sum(part.file_size for part in archive.infolist()) <= MAX_BYTES
+        return workbooks.read_workbook(stream.read() if fits else None, file)
+    entries = folders.in_archive(archive)
+    tables = {"/".join(n): path for n, path in entries if suffix_of(n[-1]) in CORPUS_SUFFIXES}
+    if not tables and any(len(names) > 1 for names, _ in entries) and len(entries) > 1:
+        return folders.read_folder(entries, file)
+    tables = tables or {"/".join(names): path for names, path in entries}
+    if len(tables) > 1:
+        if any(Path(name).stem.lower() in SPLITS for name in tables):
+            fault = f"holds several parts of a corpus ({listed(tables)}); unpack it, and name one"
+            raise CorpusError(f"{file.name} {fault}")
+        file.summary.note(f"Of {file.name}, these were read: {listed(tables)}")
+    parts = (read_path(p, replace(file, name=f"{file.name}/{name}")) for name, p in tables.items())
+    return chain.from_iterable(parts)

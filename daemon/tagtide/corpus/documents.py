@@ -1,8 +1,9 @@
 """From columns of values, whatever the format that held them, to documents."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Callable, Mapping
+from itertools import count, repeat, zip_longest
+from types import NoneType
 from typing import Any
 
 from tagtide.chain.document import (
@@ -24,29 +25,26 @@ Column = Callable[[str], list[Any]]
 
 # A user's own columns may have these names too, so only values that an export writes count.
 _HISTORY = ("given", "audit", "given_at", "source")
+_WAYS = (CORRECTION, AUDIT)
 _ENTRY_ID = re.compile(r"[1-9]\d{0,19}-(0|[1-9]\d{0,19})")
+_DEFAULTS = Document.__struct_defaults__
 _UNIX_TIME = re.compile(r"[0-9]{1,10}(\.[0-9]+)?")
 
 
 def fill(batch: Rows, found: Mapping[str, list[str]], column: Column, options: ReadOptions) -> Rows:
     """Give `batch` its documents. Each field takes the first of its `found` columns that has it."""
     fields = {name: _first_filled(list(map(column, keys))) for name, keys in found.items()}
-    labels = fields.pop("label", None)
-    texts = {name: _texts(name, values, batch) for name, values in fields.items()}
-    parts = {name: texts.get(name, repeat("")) for name in ("text", "title", "html", "id")}
-    parts["label"] = repeat("")
-    if not texts:
-        parts["text"] = [""] * len(batch.rows)
+    labels = fields.pop("label", [])
     if labels and "labels" in batch.columns and "label" not in options.fields:
         labels = list(map(_fuller, labels, column("labels")))
-    if labels:
-        parts["label"], several = _topics(labels, batch, options)
-    more: list[Any] = [several if labels else repeat(())]
+    texts = {name: _texts(name, values, batch) for name, values in fields.items()}
+    texts = texts or {"text": [""] * len(batch.rows)}
     spare = set(batch.columns).difference(*found.values(), ["labels"])
-    if spare:
-        more += _history(*(column(name) if name in spare else [] for name in _HISTORY))
-        more.append(_others(spare, column))
-    batch.documents = list(map(Document, *parts.values(), *more))
+    parts: list[list[Any]] = [texts.get(name, []) for name in ("text", "title", "html", "id")]
+    parts += _topics(labels, batch, options)
+    parts += [*_history(spare, column), _others(spare, column)] if spare else []
+    filled = (part or repeat(usual) for part, usual in zip(parts, _DEFAULTS, strict=False))
+    batch.documents = list(map(Document, *filled)) if any(texts.values()) else []
     if 4 * sum(max(map(len, each), default=0) for each in texts.values()) > MAX_DOCUMENT_BYTES:
         for row, values in enumerate(zip(*texts.values(), strict=True)):
             try:
@@ -82,17 +80,15 @@ def _plain(name: str, parts: list[Any], row: int, batch: Rows) -> list[str]:
 
 def _fuller(label: object, labels: object) -> object:
     """`labels`, unless `label` says something else: then someone has changed it."""
-    names = names_in(unprinted(labels) if isinstance(labels, str) else labels)
+    names = names_in(unprinted(labels))
     return labels if label in (None, "") or label in names else label
 
 
-def _topics(
-    labels: list[Any], batch: Rows, options: ReadOptions
-) -> tuple[list[str], list[tuple[str, ...]]]:
+def _topics(labels: list[Any], batch: Rows, options: ReadOptions) -> list[list[Any]]:
     """Each row's `Document.label` and `Document.labels`."""
 
     def topics_of(label: object, row: int) -> tuple[str, ...]:
-        label = unprinted(label) if isinstance(label, str) else label
+        label = unprinted(label)
         if isinstance(label, str) and options.label_separator:
             label = label.split(options.label_separator)
         names = _plain("label", names_in(label), row, batch)
@@ -101,36 +97,39 @@ def _topics(
             batch.unparted.update(topics)
         return topics
 
-    # Labels repeat, so each is worked out once.
-    keys: Sequence[str] = labels if set(map(type, labels)) == {str} else list(map(repr, labels))
-    first, several = {}, {}
-    for key, row in dict(zip(keys, range(len(keys)), strict=True)).items():
-        topics, fault = topics_of(labels[row], row), batch.problems.get(row, "")
-        first[key], several[key] = next(iter(topics), ""), topics if len(topics) > 1 else ()
-        if "label" in fault:
-            batch.problems |= {at: fault for at, other in enumerate(keys) if other == key}
-    return list(map(first.__getitem__, keys)), list(map(several.__getitem__, keys))
+    # Most labels are names or numbers, and repeat, so each is worked out once.
+    if set(map(type, labels)) <= {str, int, NoneType} and all(
+        unprinted(x) is x for x in set(labels)
+    ):
+        known = {label: topics_of(label, 0) for label in set(labels)}
+        if all(topics == (label,) for label, topics in known.items()):
+            return [labels, []]
+        topics = list(map(known.__getitem__, labels))
+    else:
+        topics = list(map(topics_of, labels, count()))
+    return [[t[0] if t else "" for t in topics], [t if len(t) > 1 else () for t in topics]]
 
 
-def _history(given: list[Any], audit: list[Any], times: list[Any], sources: list[Any]) -> list[Any]:
+def _history(spare: set[str], column: Column) -> list[list[Any]]:
     """How, when and on which stream entry each label was given."""
-    ways = [way if way in (CORRECTION, AUDIT) else EXAMPLE for way in given or audit]
-    for row, flag in enumerate(audit):
-        if as_text(flag).strip().lower() in ("true", "1"):
-            ways[row] = AUDIT
+    given, audits, times, sources = (
+        list(map(as_text, column(name))) if name in spare else [] for name in _HISTORY
+    )
     return [
-        ways or repeat(EXAMPLE),
-        [float(t) if _UNIX_TIME.fullmatch(t) else 0.0 for t in map(as_text, times)] or repeat(0.0),
-        [s if _ENTRY_ID.fullmatch(s) else "" for s in map(as_text, sources)] or repeat(""),
+        [
+            AUDIT if audit.lower() in ("true", "1") else way if way in _WAYS else EXAMPLE
+            for way, audit in zip_longest(given, audits, fillvalue="")
+        ],
+        [float(time) if _UNIX_TIME.fullmatch(time) else 0.0 for time in times],
+        [source if _ENTRY_ID.fullmatch(source) else "" for source in sources],
     ]
 
 
-def _others(spare: set[str], column: Column) -> Any:
+def _others(spare: set[str], column: Column) -> list[Any]:
     columns = {label_key(name): name for name in sorted(spare, reverse=True)}
     kept = [name for name in dict.fromkeys(plugins().fields) if label_key(name) in columns]
-    values = zip(*(map(as_text, column(columns[label_key(n)])) for n in kept), strict=True)
-    pairs = (zip(kept, row, strict=True) for row in values)
-    return [tuple(pair for pair in row if pair[1]) for row in pairs] or repeat(())
+    rows = zip(*(map(as_text, column(columns[label_key(name)])) for name in kept), strict=True)
+    return [tuple(pair for pair in zip(kept, row, strict=True) if pair[1]) for row in rows]
 
 
 def rows_of(fields: Mapping[str, list[Any]], batch: Rows, options: ReadOptions) -> Rows:

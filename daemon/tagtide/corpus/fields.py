@@ -38,9 +38,12 @@ def find_columns(columns: Iterable[str], options: ReadOptions) -> dict[str, list
             matches = [column for name in names.split() for column in free.get(name, ())]
         if matches:
             found[field] = sorted(matches, key=lambda column: column != (wanted or field))
-    if found.keys() == {"label"} and len(columns) == 2 and "text" not in options.fields:
-        found["text"] = [column for column in columns if column not in found["label"]]
-    return {field: matches for field, matches in found.items() if matches}
+    if "label" in found and CONTENT.isdisjoint(found) and "text" not in options.fields:
+        others = [each for each in columns if _plain(each) not in ("", "unnamed0", "index")]
+        others = [each for each in others if not any(each in keys for keys in found.values())]
+        if len(others) == 1 and len(others[0]) <= 30:  # beside a label, it can only be the text
+            found["text"] = others
+    return found
 
 
 class NoContent(CorpusError):

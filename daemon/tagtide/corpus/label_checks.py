@@ -1,4 +1,4 @@
-"""Labels that can be read, but that are unlikely to be the topics that their owner means."""
+"""The labels of a whole corpus: refused where they are unlikely to be what their owner means."""
 
 import re
 from collections import Counter
@@ -6,25 +6,40 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 
 from tagtide.chain.document import Document
-from tagtide.chain.topics import PATH
+from tagtide.chain.topics import PATH, without_ancestors
 from tagtide.corpus.fields import listed
-from tagtide.corpus.labels import label_key
+from tagtide.corpus.labels import label_key, spellings
+from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
 
 # These mostly part a list. The others are as common within a name, such as Sci/Tech.
 LIST_MARKS, NAME_MARKS = ",，;；|#、", "/+& "
 _TIGHT_LIST = re.compile(r"\S[,，;；|]\S")
-_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "answer"}
-_SPLITS |= {"训练集", "测试集", "验证集"}
+SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "answer"}
+SPLITS |= {"训练集", "测试集", "验证集"}
 _MANY_TOPICS, _FEW_TOPICS = 500, 10
 _LONG_NAME_BYTES = 24
 
 
-def check_labels(
-    documents: Sequence[Document], topics: Collection[str], unparted: Mapping[str, str]
-) -> None:
-    """`unparted` gives the file of each label that was taken whole for want of a separator."""
-    if all(d.label.lower() in _SPLITS and str(d.id).count("/") > 1 for d in documents):
+def settle_labels(
+    documents: list[Document], unparted: Mapping[str, str], summary: Summary
+) -> list[Document]:
+    """Give each topic one spelling. `unparted` has the file of each label that was taken whole."""
+    spelling = spellings([topic for d in documents for topic in d.labels or (d.label,)])
+    _check(documents, [topic for topic in dict.fromkeys(spelling.values()) if topic], unparted)
+    changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if new not in (old, "")]
+    if changed:
+        summary.note(f"Read the labels {', '.join(changed[:8])}{', …' * (len(changed) > 8)}")
+    return [
+        d.with_topics(without_ancestors(tuple(filter(None, map(spelling.get, d.topics)))))
+        if d.labels or spelling[d.label] != d.label
+        else d
+        for d in documents
+    ]
+
+
+def _check(documents: Sequence[Document], topics: list[str], unparted: Mapping[str, str]) -> None:
+    if all(d.label.lower() in SPLITS and str(d.id).count("/") > 1 for d in documents):
         raise CorpusError(
             f"the sub-folders ({listed(sorted(topics))}) are parts of a corpus, not labels; "
             "name one of them as the corpus"
@@ -34,7 +49,9 @@ def check_labels(
             f"the labels are one-hot lists, such as [{listed(documents[0].labels)}], which name "
             "no topic; give each document a list of its topics' names"
         )
-    if _are_not_topics(topics, sum(len(d.labels) or 1 for d in documents)):
+    if len(topics) >= _FEW_TOPICS and _are_not_topics(
+        topics, sum(len(d.labels) or 1 for d in documents)
+    ):
         raise CorpusError(
             f"nearly every document has a label of its own ({listed(topics, 3)}); name the "
             "column of topics with --label-field, or what parts the columns with --delimiter"
@@ -50,7 +67,7 @@ def check_labels(
 
 def _are_not_topics(names: Collection[str], documents: int) -> bool:
     """A few topics may well have one example each, but then they do not look like ids or texts."""
-    if len(names) < max(_FEW_TOPICS, documents / 2):
+    if len(names) < documents / 2:
         return False
     leaves = [name.rpartition(PATH)[2] for name in names]
     odd = median(len(n.encode()) > _LONG_NAME_BYTES or any(map(str.isdigit, n)) for n in leaves)

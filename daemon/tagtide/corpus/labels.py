@@ -6,7 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 from opencc import OpenCC
 
@@ -23,6 +24,7 @@ _PRINTED_LIST = re.compile(rf"c?[\[({{]\s*(?:(?:{_QUOTED.pattern})[\s,]*+)++[\])
 _converter = cache(lambda: OpenCC("hk2s"))
 
 
+@lru_cache(maxsize=4096)
 def tidy(topic: str, path_separator: str | None = None) -> str:
     """Without stray spaces, and with ` > ` between the parts of a path."""
     topic = topic.replace(path_separator, PATH) if path_separator else topic
@@ -31,6 +33,7 @@ def tidy(topic: str, path_separator: str | None = None) -> str:
     return PATH.join(_WHOLE_NUMBER.sub(r"\1", p.strip()) for p in parts.split(PATH) if p.strip())
 
 
+@lru_cache(maxsize=4096)
 def label_key(label: str) -> str:
     """Equal for names that differ only in space, width, case or Traditional characters."""
     key = tidy(unicodedata.normalize("NFKC", label.encode(errors="replace").decode())).casefold()
@@ -41,6 +44,10 @@ def label_key(label: str) -> str:
 def _simplified(character: str) -> str:
     """Alone, as text is folded, and twice, since a few results convert again."""
     return str(_converter().convert(_converter().convert(character)))
+
+
+def is_missing(label: str) -> bool:
+    return label_key(label) in _MISSING
 
 
 def spellings(topics: Iterable[str]) -> dict[str, str]:
@@ -58,8 +65,10 @@ def spellings(topics: Iterable[str]) -> dict[str, str]:
     return {topic: PATH.join(filter(None, map(names.get, paths[topic]))) for topic in given}
 
 
-def unprinted(cell: str) -> object:
+def unprinted(cell: object) -> object:
     """The list or object that was printed into a cell, or else the cell."""
+    if not isinstance(cell, str) or (cell[:1].isalnum() and cell[:2] != "c("):
+        return cell
     if cell.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
@@ -68,15 +77,15 @@ def unprinted(cell: str) -> object:
     return cell
 
 
-def names_in(label: object) -> list[object]:
+def names_in(label: Any) -> list[object]:
     """The topics in a label of any shape that labelling tools give it."""
-    match label:
+    match label.tolist() if hasattr(label, "tolist") else label:
         case {"choices": inner} | {"label": inner} | {"name": inner}:
             return names_in(inner)
         case {"taxonomy": [*paths]}:
             return [PATH.join(map(str, p)) if isinstance(p, list) else p for p in paths]
-        case dict() if all(isinstance(share, int | float) for share in label.values()):
-            return [name for name, share in label.items() if share >= 0.5]
+        case {**shares} if all(isinstance(share, int | float) for share in shares.values()):
+            return [name for name, share in shares.items() if share >= 0.5]
         case [*parts]:
             return [n for p in parts for n in (names_in(p) if isinstance(p, dict) else [p])]
     return [label]

@@ -43,6 +43,10 @@ class ReadOptions:
                 raise CorpusError(f"no format is called {self.format!r}; use {', '.join(known)}")
         if unknown := sorted(set(self.fields) - set(FIELDS)):
             raise CorpusError(f"no field is called {unknown[0]!r}; use {', '.join(FIELDS)}")
+        delimiter = {"tab": "\t", "\\t": "\t"}.get(self.delimiter or "", self.delimiter)
+        object.__setattr__(self, "delimiter", delimiter)
+        if delimiter in ('"', "\n", "\r"):
+            raise CorpusError(f"{delimiter!r} cannot part columns")
         try:
             b"\xff".decode(self.encoding or "utf-8", "replace")
         except (LookupError, ValueError):

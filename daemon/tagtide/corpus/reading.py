@@ -1,6 +1,7 @@
 """Any corpus as documents."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -8,13 +9,12 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from tagtide.chain.document import Document
-from tagtide.chain.topics import without_ancestors
 from tagtide.corpus.fields import find_columns, listed
-from tagtide.corpus.formats.records import read_items
-from tagtide.corpus.label_checks import check_labels
-from tagtide.corpus.labels import spellings
+from tagtide.corpus.formats.records import in_groups, read_items
+from tagtide.corpus.label_checks import settle_labels
+from tagtide.corpus.labels import is_missing
 from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import Rows
+from tagtide.corpus.rows import File, Rows
 from tagtide.corpus.streams import is_named_like_corpus, name_of
 from tagtide.corpus.summary import Summary
 from tagtide.errors import CorpusError
@@ -28,6 +28,8 @@ Source: TypeAlias = (
 
 # Past this share of unreadable rows, the fault lies with the file and not with a few rows.
 _MOST_UNREADABLE = 0.25
+#: For a corpus that is held in memory. Each document counts for some, however short it is.
+MAX_CHARACTERS, _LEAST_CHARACTERS = 500_000_000, 100
 
 
 def read_batches(
@@ -44,9 +46,18 @@ def read_batches(
     for path in paths:
         if str(path) != "-" and not os.path.lexists(path):
             raise CorpusError(f"cannot read {path}: no such file or folder")
-    files = (read_path(path, options, summary, live) for path in paths)
-    batches = chain(chain.from_iterable(files), read_items(items, options, summary))
+    files = (
+        read_path(path, File(name_of(path), options, summary, live and _is_pipe(path)))
+        for path in paths
+    )
+    batches = chain(
+        chain.from_iterable(files), read_items(items, File("the corpus", options, summary))
+    )
     return (batch for batch in batches if batch.documents)
+
+
+def _is_pipe(path: Path) -> bool:
+    return not (sys.stdin.buffer.seekable() if str(path) == "-" else path.is_file())
 
 
 def _paths_or_items(source: Source) -> tuple[list[Path], Iterator[object]]:
@@ -84,43 +95,85 @@ def read_corpus(
     """Stream every readable row, labelled or not. The others are counted in `summary`."""
     tally = summary or Summary()
     for batch in read_batches(source, options, tally):
-        documents = batch.documents
-        if batch.problems:
-            for row, problem in sorted(batch.problems.items()):
-                tally.skip(problem, batch.place(row))
-            documents = [each for row, each in enumerate(documents) if row not in batch.problems]
-        tally.documents += len(documents)
-        yield from documents
+        yield from _kept(batch, batch.problems, tally)
     if tally.skipped and not tally.documents:
         raise CorpusError(f"no document could be read. {'. '.join(tally.skips())}")
     _warn_unless_watched(tally, summary)
 
 
+def read_unlabelled(
+    source: Source, options: ReadOptions | None = None, summary: Summary | None = None
+) -> list[Document]:
+    """All that `read_corpus` gives, within the limit on a corpus that is held in memory."""
+    return _held(in_groups(read_corpus(source, options, summary), 16), source)
+
+
 def read_labelled(
     source: Source, options: ReadOptions | None = None, summary: Summary | None = None
 ) -> list[Document]:
-    """The rows that have a text and a label, with one spelling for each label."""
+    """The rows that have a text and a label, with one spelling for each topic."""
     options, tally = options or ReadOptions(), summary or Summary()
-    documents: list[Document] = []
-    unreadable = 0
+    unreadable: list[int] = []
     unparted: dict[str, str] = {}
     columns: dict[str, dict[str, None]] = {}
-    for batch in track(read_batches(source, options, tally, live=False), "Reading"):
-        documents += _usable(batch, tally)
-        unparted |= dict.fromkeys(batch.unparted, batch.name)
+
+    def usable(batch: Rows) -> list[Document]:
+        unparted.update(dict.fromkeys(batch.unparted, batch.name))
         if batch.numbers:  # rows of a file, and not a folder's odd files
-            unreadable += len(batch.problems)
+            unreadable.extend(batch.problems)
             columns.setdefault(batch.name, {}).update(dict.fromkeys(batch.columns))
+        return _kept(batch, _incomplete(batch.documents) | batch.problems, tally)
+
+    batches = track(read_batches(source, options, tally, live=False), "Reading")
+    documents = _held(map(usable, batches), source)
     for name, found in columns.items():
         _require_labels(name, list(found), options)
-    if not documents or unreadable > _MOST_UNREADABLE * (unreadable + len(documents)):
-        fault = "too much of the corpus is unreadable" if documents else _nothing_in(source)
+    if not documents or len(unreadable) > _MOST_UNREADABLE * (len(unreadable) + len(documents)):
+        nothing = f"found no document with both a text and a label in {_name(source)}"
+        fault = "too much of the corpus is unreadable" if documents else nothing
         raise CorpusError(". ".join([fault, *tally.skips()]))
-    spelling = spellings(topic for d in documents for topic in d.labels or (d.label,))
-    check_labels(documents, [t for t in dict.fromkeys(spelling.values()) if t], unparted)
-    tally.documents += len(documents)
+    documents = settle_labels(documents, unparted, tally)
     _warn_unless_watched(tally, summary)
-    return _with_one_spelling(documents, spelling, tally)
+    return documents
+
+
+def _kept(batch: Rows, faults: dict[int, str], summary: Summary) -> list[Document]:
+    for row, fault in sorted(faults.items()):
+        summary.skip(fault, batch.place(row))
+    summary.documents += len(batch.documents) - len(faults)
+    return (
+        [d for r, d in enumerate(batch.documents) if r not in faults] if faults else batch.documents
+    )
+
+
+def _incomplete(documents: list[Document]) -> dict[int, str]:
+    missing = set(filter(is_missing, {document.label for document in documents}))
+    return {
+        row: "no label" if d.text.strip() or d.title.strip() or d.html.strip() else "no text"
+        for row, d in enumerate(documents)
+        if (d.label in missing and all(map(is_missing, d.labels)))
+        or not (d.text.strip() or d.title.strip() or d.html.strip())
+    }
+
+
+def _held(groups: Iterable[list[Document]], source: Source) -> list[Document]:
+    documents: list[Document] = []
+    size = 0
+    try:
+        for group in groups:
+            documents += group
+            size += sum([len(d.text) + len(d.title) + len(d.html) + len(d.id) for d in group])
+            if size + _LEAST_CHARACTERS * len(documents) > MAX_CHARACTERS:
+                raise CorpusError(
+                    f"{_name(source)} is over the limit of {MAX_CHARACTERS // 10**6} million "
+                    "characters for a corpus that is held in memory; use a part of it"
+                )
+    except MemoryError:
+        documents.clear()
+        raise CorpusError(
+            f"{_name(source)} is over the limit of memory; use a part of it"
+        ) from None
+    return documents
 
 
 def _require_labels(name: str, columns: list[str], options: ReadOptions) -> None:
@@ -128,40 +181,13 @@ def _require_labels(name: str, columns: list[str], options: ReadOptions) -> None
         raise CorpusError(
             f"{name} has no label column (found: {listed(columns)}); name one with "
             "--label-field or, if there is no header, name them all, as in --columns label,text"
+            " (with --delimiter, if an unusual one parts them)"
         )
 
 
-def _usable(batch: Rows, summary: Summary) -> Iterator[Document]:
-    labels = spellings(document.label for document in batch.documents)
-    for row, document in enumerate(batch.documents):
-        if row in batch.problems:
-            summary.skip(batch.problems[row], batch.place(row))
-        elif not (document.text.strip() or document.title.strip() or document.html.strip()):
-            summary.skip("no text", batch.place(row))
-        elif not (labels[document.label] or any(spellings(document.labels).values())):
-            summary.skip("no label", batch.place(row))
-        else:
-            yield document
-
-
-def _nothing_in(source: Source) -> str:
+def _name(source: Source) -> str:
     only = source[0] if isinstance(source, list) and len(source) == 1 else source
-    name = name_of(Path(str(only))) if _is_path(only) else "the corpus"
-    return f"found no document with both a text and a label in {name}"
-
-
-def _with_one_spelling(
-    documents: list[Document], spelling: dict[str, str], summary: Summary
-) -> list[Document]:
-    changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if new not in (old, "")]
-    if changed:
-        summary.note(f"Read the labels {', '.join(changed[:8])}{', …' * (len(changed) > 8)}")
-    return [
-        d.with_topics(without_ancestors(tuple(filter(None, map(spelling.get, d.topics)))))
-        if d.labels or spelling[d.label] != d.label
-        else d
-        for d in documents
-    ]
+    return name_of(Path(str(only))) if _is_path(only) else "the corpus"
 
 
 def _warn_unless_watched(tally: Summary, given: Summary | None) -> None:

@@ -4,6 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tagtide.chain.document import Document
+from tagtide.corpus.options import ReadOptions
+from tagtide.corpus.summary import Summary
+
+
+@dataclass(frozen=True)
+class File:
+    """What is being read, and how."""
+
+    name: str
+    options: ReadOptions
+    summary: Summary
+    live: bool = False  # a pipe, whose rows are wanted as they come
 
 
 @dataclass

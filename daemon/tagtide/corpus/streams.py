@@ -3,69 +3,60 @@
 import bz2
 import gzip
 import lzma
+import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
 from io import BufferedReader, StringIO
 from pathlib import Path
-from typing import cast
+from typing import Any
 
-from tagtide.chain.document import MAX_DOCUMENT_BYTES
+from tagtide.chain.document import MAX_DOCUMENT_BYTES, TOO_LARGE
 from tagtide.errors import CorpusError
 
-STANDARD_INPUT = "-"
-COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
-_DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".txt", *COMPRESSED_SUFFIXES)
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+CORPUS_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 BLOCK_BYTES = 256 * 1024
-DOCUMENT_LIMIT = f"the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a document"
 # JSON's escapes can triple the size of a document that is within the limit.
 MAX_RECORD = 3 * MAX_DOCUMENT_BYTES
 # Reading past a line as long as this would keep the user waiting for nothing.
 _ENDLESS_LINE = 16 * MAX_DOCUMENT_BYTES
+_MAGIC = {".gz": rb"\x1f\x8b", ".xz": rb"\xfd7zXZ", ".bz2": rb"BZh.1AY&SY"}
 
 
 def name_of(path: Path) -> str:
-    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+    return "standard input" if str(path) == "-" else str(path)
 
 
-def suffix_of(path: Path) -> str:
+def suffix_of(name: Path | str) -> str:
     """What the name says is inside, under any compression."""
-    suffix = path.suffix.lower()
-    return Path(path.stem).suffix.lower() if suffix in COMPRESSED_SUFFIXES else suffix
+    path = Path(str(name).lower())
+    return Path(path.stem).suffix if path.suffix in COMPRESSED else path.suffix
 
 
 def is_named_like_corpus(name: str) -> bool:
-    return name.lower().endswith(_DATA_SUFFIXES)
+    return name.lower().endswith((*CORPUS_SUFFIXES, *COMPRESSED, ".txt", ".zip"))
 
 
-def read_blocks(path: Path, live: bool = False) -> Iterator[bytes]:
-    """When `live`, whatever a pipe has is handed over without waiting for more."""
+@contextmanager
+def opened(path: Path | zipfile.Path, name: str) -> Iterator[BufferedReader]:
+    """The file, unpacked. Whatever goes wrong in reading it is a `CorpusError`."""
     try:
-        with ExitStack() as stack:
-            piped = str(path) == STANDARD_INPUT
-            raw = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
-            stream = _decompressed(cast(BufferedReader, raw))
-            read = stream.read1 if live and not raw.seekable() else stream.read
-            while block := read(BLOCK_BYTES):
-                yield block
-    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
-        raise CorpusError(f"{name_of(path)} is cut short or damaged: {error}") from None
+        raw: Any
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as raw:
+            packed = [suffix for suffix in _MAGIC if re.match(_MAGIC[suffix], raw.peek(10))]
+            yield COMPRESSED[packed[0]](raw) if packed else raw
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise CorpusError(f"{name} is cut short or damaged: {error}") from None
     except OSError as error:
-        raise CorpusError(f"cannot read {name_of(path)}: {error.strerror or error}") from None
+        raise CorpusError(f"cannot read {name}: {error.strerror or error}") from None
 
 
-def _decompressed(
-    raw: BufferedReader,
-) -> BufferedReader | gzip.GzipFile | lzma.LZMAFile | bz2.BZ2File:
-    start = raw.peek(10)
-    if start.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=raw)
-    if start.startswith(b"\xfd7zXZ"):
-        return lzma.LZMAFile(raw)
-    if start.startswith(b"BZh") and start[4:10] == b"1AY&SY":
-        return bz2.BZ2File(raw)
-    return raw
+def blocks_of(stream: BufferedReader, live: bool = False) -> Iterator[bytes]:
+    """When `live`, whatever a pipe has is handed over without waiting for more."""
+    return iter(lambda: (stream.read1 if live else stream.read)(BLOCK_BYTES), b"")
 
 
 def at_most(blocks: Iterable[bytes], limit: int) -> bytes | None:
@@ -91,7 +82,7 @@ def whole_lines(chunks: Iterable[str], name: str) -> Iterator[str]:
             held.append(chunk[end:])
         length += len(chunk) - end
         if length > _ENDLESS_LINE:
-            raise CorpusError(f"{name} has a line that runs far over {DOCUMENT_LIMIT}")
+            raise CorpusError(f"{name} has a line that runs far {TOO_LARGE}")
     if length:
         yield "".join(held)
 

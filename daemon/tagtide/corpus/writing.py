@@ -1,26 +1,23 @@
 """Writing JSON Lines, and CSV, TSV and xlsx that open in Excel as they were written."""
 
-import bz2
 import csv
-import gzip
-import lzma
 import os
+import pickle
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
 from tagtide.chain.document import EXAMPLE, Document
+from tagtide.corpus.cells import CELL_CHARACTERS, continuation, guard
 from tagtide.corpus.fields import as_text
-from tagtide.corpus.formats.workbooks import CELL_CHARACTERS, continuation
-from tagtide.corpus.formulas import guard
-from tagtide.corpus.streams import suffix_of
+from tagtide.corpus.streams import COMPRESSED, suffix_of
 from tagtide.errors import CorpusError
 from tagtide.files import replacing
 
@@ -28,7 +25,6 @@ Cells = Mapping[str, object]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 _PLAIN_NAME = re.compile(r"[\w.-]*|\(none\)")
 _USUAL = ("given", EXAMPLE)
@@ -85,17 +81,29 @@ def write_rows(path: Path, rows: Iterable[Cells], last: Sequence[str] = ()) -> i
         if not is_table(path):
             with _open_text(draft, "utf-8") as file:
                 return _write_json(file, rows, as_array=suffix == ".json")
-        with _spooled(rows, last) as spool:
-            if suffix == ".xlsx":
-                _write_workbook(draft, spool, str(path))
+        # The header cannot be written until every row has been seen, so they wait on disk.
+        with tempfile.TemporaryFile() as spool:
+            longest: dict[str, int] = {}
+            count = 0
+            for row in rows:
+                cells = {name: _stored(value) for name, value in row.items()}
+                longest |= {n: max(longest.get(n, 0), len(str(cell))) for n, cell in cells.items()}
+                pickle.dump(cells, spool)
+                count += 1
+            longest |= {name: longest.pop(name, 0) for name in last}
+            spool.seek(0)
+            table = (list(map(pickle.load(spool).get, longest)) for _ in range(count))
+            if suffix != ".xlsx":
+                _write_delimited(
+                    draft, chain([list(longest)], table), "\t" if suffix == ".tsv" else ","
+                )
             else:
-                _write_delimited(draft, spool, "\t" if suffix == ".tsv" else ",")
-            return spool.count
+                _write_workbook(draft, longest, table, count, str(path))
+            return count
 
 
-def _open_text(path: Path, encoding: str) -> IO[str]:
-    opener: Callable[..., IO[str]] = _OPENERS.get(path.suffix.lower(), open)
-    return opener(path, "wt", encoding=encoding, newline="")
+def _open_text(path: Path, encoding: str) -> Any:
+    return COMPRESSED.get(path.suffix.lower(), open)(path, "wt", encoding=encoding, newline="")
 
 
 def _write_json(file: IO[str], rows: Iterable[Cells], as_array: bool) -> int:
@@ -107,104 +115,54 @@ def _write_json(file: IO[str], rows: Iterable[Cells], as_array: bool) -> int:
     return count
 
 
-class _Spool:
-    """Rows set aside on disk, because the header cannot be written until all have been seen."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.count = 0
-        #: Each column, and the length of its longest text.
-        self.columns: dict[str, int] = {}
-
-    def add(self, row: Cells) -> None:
-        cells = {name: _stored(value) for name, value in row.items()}
-        for name, cell in cells.items():
-            length = len(cell) if isinstance(cell, str) else 0
-            self.columns[name] = max(self.columns.get(name, 0), length)
-        self.file.write(msgspec.json.encode(cells) + b"\n")
-        self.count += 1
-
-    def rows(self) -> Iterator[list[Any]]:
-        self.file.seek(0)
-        for cells in map(msgspec.json.decode, self.file):
-            values = (cells.get(name) for name in self.columns)
-            yield [datetime.fromisoformat(v[0]) if isinstance(v, list) else v for v in values]
-
-
 def _stored(value: object) -> object:
     """Numbers that Excel can hold and dates stay what they are. All else is text."""
-    if isinstance(value, int | float) and abs(value) < _EXACT_NUMBERS:
-        return value
-    return [value.isoformat()] if isinstance(value, date) else as_text(value)
+    is_number = isinstance(value, int | float) and abs(value) < _EXACT_NUMBERS
+    return value if is_number or isinstance(value, date) else as_text(value)
 
 
-@contextmanager
-def _spooled(rows: Iterable[Cells], last: Sequence[str]) -> Iterator[_Spool]:
-    with tempfile.TemporaryFile() as file:
-        spool = _Spool(file)
-        for row in rows:
-            spool.add(row)
-        for name in last:
-            spool.columns[name] = spool.columns.pop(name, 0)
-        yield spool
-
-
-def _write_delimited(path: Path, spool: _Spool, delimiter: str) -> None:
+def _write_delimited(path: Path, rows: Iterable[list[Any]], delimiter: str) -> None:
     # Without the byte-order mark, Excel reads UTF-8 in the computer's own code page.
     with _open_text(path, "utf-8-sig") as file:
         writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
-        writer.writerow(map(guard, spool.columns))
-        writer.writerows([guard(as_text(cell)) for cell in row] for row in spool.rows())
+        writer.writerows([guard(as_text(cell)) for cell in row] for row in rows)
 
 
-def _write_workbook(path: Path, spool: _Spool, name: str) -> None:
+def _write_workbook(
+    path: Path, longest: dict[str, int], rows: Iterable[list[Any]], count: int, name: str
+) -> None:
     import xlsxwriter
 
-    parts = [max(1, -(-longest // CELL_CHARACTERS)) for longest in spool.columns.values()]
-    if spool.count >= _SHEET_ROWS or sum(parts) > _SHEET_COLUMNS:
+    parts = [range(0, length or 1, CELL_CHARACTERS) for length in longest.values()]
+    header = [
+        continuation(c, n) for c, p in zip(longest, parts, strict=True) for n in range(len(p))
+    ]
+    if count >= _SHEET_ROWS or len(header) > _SHEET_COLUMNS:
         raise CorpusError(
             f"cannot write {name}: a sheet's limit is {_SHEET_ROWS:,} rows and "
             f"{_SHEET_COLUMNS:,} columns; write .csv instead"
         )
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
-        sheet = _Sheet(book)
-        columns = zip(spool.columns, parts, strict=True)
-        sheet.add([continuation(column, n) for column, count in columns for n in range(count)])
-        for row in spool.rows():
-            sheet.add([piece for pair in zip(row, parts, strict=True) for piece in _cut(*pair)])
-
-
-def _cut(cell: object, parts: int) -> list[object]:
-    if not isinstance(cell, str):
-        return [cell] + [None] * (parts - 1)
-    return [cell[n * CELL_CHARACTERS : (n + 1) * CELL_CHARACTERS] for n in range(parts)]
-
-
-class _Sheet:
-    def __init__(self, book: Any) -> None:
-        self.sheet = book.add_worksheet()
-        self.sheet.freeze_panes(1, 0)
-        self.bold = book.add_format({"bold": True})
-        self.day = book.add_format({"num_format": "yyyy-mm-dd"})
-        self.moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        self.row = 0
-
-    def add(self, cells: Sequence[object]) -> None:
-        if self.row == 0:
-            self.sheet.set_column(0, max(len(cells) - 1, 0), 20)
-        for column, cell in enumerate(cells):
-            if isinstance(cell, datetime):
-                style = self.moment if cell.hour or cell.minute or cell.second else self.day
-                self.sheet.write_datetime(self.row, column, cell, style)
-            elif isinstance(cell, int | float):
-                self.sheet.write(self.row, column, cell)
-            elif isinstance(cell, str) and cell:
-                self._add_text(column, cell)
-        self.row += 1
-
-    def _add_text(self, column: int, text: str) -> None:
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # xlsxwriter would take this for markup of its own, and copy it into the XML as it is.
-            self.sheet.write_rich_string(self.row, column, text[0], text[1], text[2:])
-        else:
-            self.sheet.write_string(self.row, column, text, None if self.row else self.bold)
+    cut: Iterable[list[Any]] = (
+        [
+            cell[at : at + CELL_CHARACTERS] if isinstance(cell, str) else None if at else cell
+            for cell, starts in zip(row, parts, strict=True)
+            for at in starts
+        ]
+        for row in rows
+    )
+    options = dict.fromkeys(("constant_memory", "use_zip64", "remove_timezone"), True)
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, max(len(header) - 1, 0), 20)
+        for number, row in enumerate(chain([header], cut)):
+            for at, cell in enumerate(row):
+                if not isinstance(cell, str):
+                    style = moment if isinstance(cell, datetime) else day
+                    sheet.write(number, at, cell, style if isinstance(cell, date) else None)
+                elif cell.startswith("<r>") and cell.endswith("</r>"):
+                    # xlsxwriter would take this for its own markup, and copy it into the XML.
+                    sheet.write_rich_string(number, at, cell[0], cell[1], cell[2:])
+                elif cell:
+                    sheet.write_string(number, at, cell, None if number else bold)

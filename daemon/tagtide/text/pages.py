@@ -1,6 +1,7 @@
 """Web pages: parsing them within limits, and finding their title and main text."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,7 @@ _PROSE = re.compile(r"^.{40}|[，。；！？]|[,.!?](?:\s|$)")
 _LEAST_PROSE = 60
 # The extractor takes a Chinese character alone between tags for an icon, so it gets unseen company.
 _LONE_CHARACTER = re.compile(">([\u0800-\ud7ff\uf900-\uffff])<")
+_WIDEST_TABLE = 200
 _JOINER = "\u2060"
 
 
@@ -68,6 +70,27 @@ def main_text(tree: "HTMLTree") -> str:
     lines = filter(None, map(str.strip, text.splitlines()))
     prose = "\n".join(line for line in lines if _PROSE.search(line) or line == heading)
     return prose if len(prose) >= max(_LEAST_PROSE, len(text) / 10) else text
+
+
+def table_cells(html: str) -> Iterator[list[list[str]]]:
+    """Each table's rows. A cell that spans rows counts for each of them."""
+    body = parse_page(re.sub("(?i)<br", "\n<br", html)).body
+    for table in body.query_selector_all("table:not(:has(table))") if body else ():
+        rows: list[dict[int, str]] = [{} for _ in table.query_selector_all("tr")]
+        for top, tr in enumerate(table.query_selector_all("tr")):
+            free = (column for column in range(_WIDEST_TABLE) if column not in rows[top])
+            for cell in tr.query_selector_all("td,th"):
+                down, across = (_span(cell.getattr(f"{way}span")) for way in ("row", "col"))
+                texts = [cell.text.replace(_JOINER, "").strip(), *[""] * (across - 1)]
+                cells = {column: text for text, column in zip(texts, free, strict=False)}
+                for row in rows[top : top + down]:
+                    row |= dict(islice(cells.items(), 1)) if row is not rows[top] else cells
+        if any(rows):
+            yield [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in rows]
+
+
+def _span(attribute: str | None) -> int:
+    return int(attribute) if re.fullmatch("[1-9][0-9]{0,3}", attribute or "") and attribute else 1
 
 
 def _extract(tree: "HTMLTree", main_only: bool, *skipped: str) -> str:

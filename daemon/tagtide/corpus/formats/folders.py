@@ -2,86 +2,90 @@
 
 import os
 import re
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tagtide.chain.document import MAX_DOCUMENT_BYTES, TOO_LARGE, Document
-from tagtide.corpus.decoding import Decoder, flag_garbled, is_undecoded
+from tagtide.corpus.decoding import Decoder, decode_page, is_undecoded
 from tagtide.corpus.documents import rows_of
-from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import Rows
-from tagtide.corpus.streams import at_most, read_blocks, suffix_of
-from tagtide.corpus.summary import Summary
+from tagtide.corpus.rows import File, Rows
+from tagtide.corpus.streams import CORPUS_SUFFIXES, at_most, blocks_of, opened, suffix_of
 from tagtide.errors import CorpusError
 
+Entry = tuple[Sequence[str], Path | zipfile.Path]  # a file, after the names that lead to it
+
 PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
-PAGE_START = re.compile(r"\s*<(!doctype html|html|head)\b", re.IGNORECASE)
-#: Archives and Office files, PDF, PNG, JPEG, GIF, WebP, and tar.
+PAGE_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head)\b", re.IGNORECASE)
+#: Archives and Office files, PDF, pictures, databases, pickles and tar.
 BINARY_START = re.compile(
     rb"PK\x03\x04|\xd0\xcf\x11\xe0|%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|Rar!|7z\xbc\xaf"
-    rb"|PAR1|\x28\xb5\x2f\xfd|SQLite format|.{257}ustar(\x00|  )",
+    rb"|PAR1|\x28\xb5\x2f\xfd|SQLite format|\x80[\x02-\x05]|\x93NUMPY|.{257}ustar(\x00|  )",
     re.DOTALL,
 )
-_CORPUS_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx")
 # What operating systems and editors leave behind.
 _LITTER = re.compile(r"\..*|~\$.*|.*~|(eh)?thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 
 
-def read_folder(folder: Path, options: ReadOptions, summary: Summary) -> Iterator[Rows]:
-    for path in _files(folder, frozenset()):
-        if suffix_of(path) in _CORPUS_SUFFIXES:
-            reason = "a corpus file, not one document; name it on the command line"
-            yield Rows([Document()], (), problems={0: reason}, name=str(path))
-            continue
-        names = list(map(_readable, path.relative_to(folder).parts))
-        known = {"id": "/".join(names)} | ({"label": names[0]} if len(names) > 1 else {})
-        yield read_document(read_blocks(path), path, str(path), known, options, summary)
-
-
-def _readable(name: str) -> str:
-    """Unpacking an archive that was made on Chinese Windows leaves names in its encoding."""
-    return Decoder("", None, Summary()).decode(os.fsencode(name)) if is_undecoded(name) else name
-
-
-def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    real = folder.resolve()
-    if real in above:  # a link that leads back
-        return
+def in_folder(folder: Path, names: Sequence[str] = ()) -> Iterator[Entry]:
     try:
         paths = sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
     except OSError as error:
         raise CorpusError(f"cannot read {folder}: {error.strerror}") from None
     for path in paths:
+        # Unpacking an archive that was made on Chinese Windows leaves names in its encoding.
+        name = decode_page(os.fsencode(path.name)) if is_undecoded(path.name) else path.name
         if path.is_dir():
-            yield from _files(path, above | {real})
+            if not any(
+                map(path.samefile, path.parents[: len(names) + 1])
+            ):  # a link that leads back
+                yield from in_folder(path, [*names, name])
         elif path.is_file() or not path.exists():  # a broken link is reported, a pipe would block
-            yield path
+            yield [*names, name], path
 
 
-def read_document(
-    blocks: Iterator[bytes],
-    path: Path,
-    name: str,
-    known: dict[str, str],
-    options: ReadOptions,
-    summary: Summary,
-) -> Rows:
+def in_archive(archive: zipfile.ZipFile) -> list[Entry]:
+    """Its files, less any one folder that holds all the labels' folders."""
+    files = sorted(
+        (each for each in archive.infolist() if not each.is_dir()), key=lambda f: f.filename
+    )
+    if any(each.flag_bits & 1 for each in files):
+        raise OSError("it has a password; unpack it first")
+    # Names that the archive does not mark as UTF-8 are in their maker's encoding.
+    raw = b"\n".join(f.filename.encode("utf-8" if f.flag_bits & 0x800 else "cp437") for f in files)
+    names = [name.split("/") for name in decode_page(raw).split("\n")]
+    pairs = zip(names, (zipfile.Path(archive, each.filename) for each in files), strict=False)
+    entries = [(parts, path) for parts, path in pairs if not any(map(_LITTER.fullmatch, parts))]
+    wrapped = len({parts[0] for parts, _ in entries}) == 1 and any(len(p) > 2 for p, _ in entries)
+    return [(parts[wrapped:], path) for parts, path in entries]
+
+
+def read_folder(entries: Iterable[Entry], folder: File) -> Iterator[Rows]:
+    for names, path in entries:
+        file = replace(folder, name="/".join([folder.name, *names]))
+        known = {"id": "/".join(names)} | ({"label": names[0]} if len(names) > 1 else {})
+        fault = "a corpus file, not one document; name it on the command line"
+        try:
+            if suffix_of(file.name) not in CORPUS_SUFFIXES:
+                with opened(path, file.name) as stream:
+                    batch = read_document(blocks_of(stream), known, file)
+                yield batch
+                continue
+        except CorpusError as error:
+            fault = f"unreadable: {str(error).rpartition(': ')[2]}"
+        yield Rows([Document(id=known["id"])], ["id"], problems={0: fault}, name=file.name)
+
+
+def read_document(blocks: Iterable[bytes], known: dict[str, str], file: File) -> Rows:
     """One file as one document, with the fields that are `known` from where it lies."""
-    decoder = Decoder(name, options.encoding, summary)
-    problems: dict[int, str] = {}
-    text = ""
-    try:
-        data = at_most(blocks, MAX_DOCUMENT_BYTES)
-    except CorpusError as error:
-        problems[0] = f"unreadable: {str(error).rpartition(': ')[2]}"
-    else:
-        if data is None or BINARY_START.match(data):
-            problems[0] = TOO_LARGE if data is None else "not a text file"
-        else:
-            text = decoder.decode(data)
-    is_page = options.format == "html" or suffix_of(path) in PAGE_SUFFIXES or PAGE_START.match(text)
-    values = {**known, "html" if is_page else "text": text}
-    batch = Rows([], list(known if is_page else values), (), problems, name)
-    rows_of({field: [value] for field, value in values.items()}, batch, options)
+    data = at_most(blocks, MAX_DOCUMENT_BYTES)
+    fault = TOO_LARGE if data is None else "not a text file" * bool(BINARY_START.match(data))
+    decoder = Decoder(file.name, file.options.encoding, file.summary)
+    text = "".join(decoder.chunks([data] if data and not fault else []))
+    named = file.options.format == "html" or suffix_of(file.name) in PAGE_SUFFIXES
+    values = {**known, "html" if named or PAGE_START.match(text) else "text": text}
+    batch = Rows([], [n for n in values if n != "html"], (), {0: fault} if fault else {}, file.name)
+    rows_of({field: [value] for field, value in values.items()}, batch, file.options)
     batch.unparted.clear()  # a folder is one topic, whatever its name
-    return flag_garbled(batch, decoder)
+    return decoder.flag_garbled(batch)

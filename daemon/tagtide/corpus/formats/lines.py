@@ -2,38 +2,48 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 from tagtide.corpus.documents import rows_of
-from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import Rows
+from tagtide.corpus.rows import File, Rows
 from tagtide.corpus.streams import split_lines
 
 LABEL_MARK = "__label__"
-# A label is one word, unless a tab says where it ends.
-_LABEL = re.compile(rf"{LABEL_MARK}([^\s,]*+(?:(?: (?!{LABEL_MARK})[^\s,]++){{1,5}}+(?= *\t))?),?")
-_LABEL_THEN_TEXT = re.compile(rf"^{_LABEL.pattern}[^\S\n]*+(.*)", re.MULTILINE)
+_WORD = rf"{LABEL_MARK}([^\s,]*),?"
+_WORDS = rf"{LABEL_MARK}([^\t\n]{{0,60}}?(?=\t| {LABEL_MARK})|\S*)"
 
 
-def read_lines(
-    blocks: Iterable[str], name: str, labelled: bool, options: ReadOptions
-) -> Iterator[Rows]:
+def read_lines(blocks: Iterable[str], labelled: bool, file: File) -> Iterator[Rows]:
     """A blank line between bare texts is a document too, so that answers line up with lines."""
-    start = 1
+    start, pattern = 1, ""
     for block in blocks:
         lines = list(map(str.strip, split_lines(block)))
         numbers = range(start, start + len(lines))
         start += len(lines)
-        fields = _split_labels(list(filter(None, lines))) if labelled else {"text": lines}
+        fields: dict[str, list[Any]] = {"text": lines}
+        if labelled:
+            filled = list(filter(None, lines))
+            pattern = pattern or _label_pattern(filled)
+            fields = _split_labels(filled, pattern)
         kept = list(compress(numbers, lines)) if labelled else numbers
-        yield rows_of(fields, Rows([], list(fields), name=name, numbers=kept), options)
+        yield rows_of(fields, Rows([], list(fields), name=file.name, numbers=kept), file.options)
 
 
-def _split_labels(lines: list[str]) -> dict[str, list[Any]]:
+def _label_pattern(lines: list[str]) -> str:
+    """A label is one word, unless a tab ends the labels of every line, and they then repeat."""
+    if not all(line.startswith(LABEL_MARK) and "\t" in line[:200] for line in lines):
+        return _WORD
+    labels = re.findall(_WORDS, "\n".join(lines))
+    return _WORDS if len(set(labels)) <= 0.75 * len(labels) else _WORD
+
+
+def _split_labels(lines: list[str], pattern: str) -> dict[str, list[Any]]:
     block = "\n".join(lines)
-    usual = _LABEL_THEN_TEXT.findall(block)
-    if len(usual) == len(lines) == block.count(LABEL_MARK):
+    if all(map(str.startswith, lines, repeat(LABEL_MARK))) and block.count(LABEL_MARK) == len(
+        lines
+    ):
+        usual = re.findall(rf"{pattern}[^\S\n]*+(.*)", block)
         return {"label": [label for label, _ in usual], "text": [text for _, text in usual]}
-    parts = list(map(_LABEL.split, lines))  # text, label, text, ...
+    parts = [re.split(pattern, line) for line in lines]  # text, label, text, ...
     return {"label": [p[1::2] for p in parts], "text": ["".join(p[::2]).strip() for p in parts]}

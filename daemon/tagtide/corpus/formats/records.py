@@ -1,86 +1,80 @@
-"""Documents from records: JSON objects, or whatever a Python caller hands over."""
+"""Documents from records: JSON objects, a format's rows, or whatever a Python caller hands over."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
 
 from tagtide.chain.document import Document
 from tagtide.corpus.documents import fill
 from tagtide.corpus.fields import find_columns, require_columns
-from tagtide.corpus.formats.envelopes import unpacked
-from tagtide.corpus.options import ReadOptions
-from tagtide.corpus.rows import Rows
-from tagtide.corpus.summary import Summary
+from tagtide.corpus.formats.shapes import at_path, from_task, unpacked
+from tagtide.corpus.rows import File, Rows
 from tagtide.errors import CorpusError
 
-_BATCH_ITEMS = 1024
 
-
-@dataclass(frozen=True)
-class Unreadable:
-    """Stands where a record could not be parsed."""
+class Unreadable(NamedTuple):
+    """Stands where a record could not be parsed, or, with no reason, for a blank line."""
 
     reason: str
 
 
-@dataclass
-class Records:
-    """Reads one source's records, whose keys may differ from one to the next."""
+def in_groups(items: Iterable[Any], size: int = 500) -> Iterator[list[Any]]:
+    items = iter(items)
+    return iter(lambda: list(islice(items, size)), [])
 
-    name: str
-    unit: str
-    options: ReadOptions
-    summary: Summary
-    checked: bool = False
 
-    def batches(self, groups: Iterable[tuple[list[Any], Sequence[int]]]) -> Iterator[Rows]:
-        """A batch for each group of records, given with their numbers."""
-        for records, numbers in groups:
-            if records:
-                yield self._batch(records, numbers)
-
-    def _batch(self, records: list[Any], numbers: Sequence[int]) -> Rows:
-        problems: dict[int, str] = {}
-        if set(map(type, records)) != {dict}:
-            records = [self._as_object(record, row, problems) for row, record in enumerate(records)]
-        keys = list(map(str, dict.fromkeys(chain.from_iterable(records))))
-        found = find_columns(keys, self.options)
-        if len(records) == 1 and (inner := unpacked(records[0], found)):
-            return self._batch(inner, [numbers[0]] * len(inner))
+def read_records(groups: Iterable[list[Any]], file: File, unit: str) -> Iterator[Rows]:
+    """A batch for each group. Keys may differ from one record to the next."""
+    end, checked = 0, False
+    for group in groups:
+        end += len(group)
+        batch = _batch(group, range(end - len(group) + 1, end + 1), file, unit)
         # A lone record in a pipe says too little about the corpus to condemn it.
-        if not self.checked and len(records) - len(problems) > 1:
-            self.checked = True
-            require_columns(self.name, keys, self.options)
-        batch = Rows([], keys, records, problems, self.name, self.unit, numbers)
-        return fill(batch, found, lambda key: [r.get(key, "") for r in records], self.options)
-
-    def _as_object(self, record: object, row: int, problems: dict[int, str]) -> Mapping[str, Any]:
-        if isinstance(record, Mapping):
-            return record
-        if isinstance(record, str):
-            return {self.options.fields.get("text", "text"): record}
-        problems[row] = record.reason if isinstance(record, Unreadable) else "not a JSON object"
-        return {}
+        if not checked and batch.columns and len(batch.rows) - len(batch.problems) > file.live:
+            require_columns(file.name, list(batch.columns), file.options)
+            checked = True
+        yield batch
 
 
-def read_items(
-    items: Iterator[object], options: ReadOptions, summary: Summary, name: str = "the corpus"
-) -> Iterator[Rows]:
+def _batch(records: list[Any], numbers: Sequence[int], file: File, unit: str) -> Rows:
+    if records and isinstance(records[0], Document):
+        return Rows(records, Document.__struct_fields__, (), {}, file.name, unit, numbers)
+    problems: dict[int, str] = {}
+    if set(map(type, records)) != {dict}:
+        kept = [at for at, record in enumerate(records) if record != Unreadable("")]
+        numbers = [numbers[at] for at in kept]
+        records = [_as_object(records[at], row, problems, file) for row, at in enumerate(kept)]
+    if records and "annotations" in records[0]:
+        records = [from_task(record, file.summary) for record in records]
+    for path in (path for path in file.options.fields.values() if "." in path):
+        values = ((r, at_path(r, path)) for r in records)
+        records = [r if value in (None, []) else {path: value, **r} for r, value in values]
+    keys = list(map(str, dict.fromkeys(chain.from_iterable(records))))
+    found = find_columns(keys, file.options)
+    if len(records) == 1 and "annotations" not in keys and (inner := unpacked(records[0], found)):
+        return _batch(inner, [numbers[0]] * len(inner), file, unit)
+    batch = Rows([], keys, records, problems, file.name, unit, numbers)
+    return fill(batch, found, lambda key: [each.get(key, "") for each in records], file.options)
+
+
+def _as_object(record: object, row: int, problems: dict[int, str], file: File) -> Mapping[str, Any]:
+    if isinstance(record, Mapping):
+        return record
+    if isinstance(record, str):
+        return {file.options.fields.get("text", "text"): record}
+    problems[row] = record.reason if isinstance(record, Unreadable) else "not a JSON object"
+    return {}
+
+
+def read_items(items: Iterator[object], file: File) -> Iterator[Rows]:
     """Documents, dicts, (text, label) pairs or strings."""
-    records = Records(name, "item", options, summary)
-    start = 1
-    while group := list(islice(items, _BATCH_ITEMS)):
-        numbers = range(start, start + len(group))
-        start += len(group)
-        documents = list(filter(_is_sound, group))
-        if len(documents) == len(group):
-            yield Rows(documents, Document.__struct_fields__, (), {}, "the corpus", "item", numbers)
-        else:
-            yield from records.batches([(list(map(_as_record, group)), numbers)])
+    groups = (g if all(map(_is_sound, g)) else list(map(_as_record, g)) for g in in_groups(items))
+    return read_records(groups, file, "item")
 
 
-def _is_sound(item: object) -> TypeGuard[Document]:
+def _is_sound(item: object) -> bool:
     """Nothing stops a caller from putting a number or None in a `Document`."""
     return isinstance(item, Document) and (
         type(item.text) is type(item.title) is type(item.html) is type(item.label) is str
@@ -92,11 +86,11 @@ def _as_record(item: Any) -> object:
         case str() | Mapping():
             return item
         case Document():
-            return {name: getattr(item, name) for name in item.__struct_fields__}
+            return asdict(item) | dict(item.others)
         case [text, label]:
             return {"text": text, "label": label}
-    if item is None or isinstance(item, float):  # a gap in a data frame's column
-        return ""
+        case None | float():  # a gap in a data frame's column
+            return ""
     raise CorpusError(
         f"the corpus holds a {type(item).__name__}; "
         "give Documents, dicts, (text, label) pairs or strings"
