@@ -63,3 +63,7 @@ def test_help_loads_no_plugin(arguments):
     assert "typer" in imported
     assert "pluggy" not in imported
     assert "numba" not in imported
+
+
+def test_checking_a_plugin_with_no_stage_says_so(cli):
+    assert "no stage or chain to check" in cli("plugin", "check", "desk", ok=False).stderr

@@ -158,3 +158,11 @@ def test_characters_and_stems_are_those_of_the_first_release():
     assert hashlib.sha256(classes.tobytes()).hexdigest()[:16] == "4b6c7007279d542a"
     found = words("added universal evenings organization biologist", stem=True)
     assert found == ["add", "universal", "evening", "organiz", "biolog"]
+
+
+def test_a_stop_word_of_several_words_is_dropped_but_never_cuts_into_one():
+    unwanted = ["星河体育讯", "all rights reserved", "的是"]
+    texts = ["星河体育讯目的是夺冠", "All rights reserved", "all rights"]
+    found, units, _ = tokens(texts, grams=True, stop_words=unwanted)
+    assert found == [["目的", "是", "夺冠"], [], ["all", "rights"]]
+    assert units[0] == list("目的是夺冠")

@@ -29,6 +29,9 @@ def entries_named(name: str) -> list[Entry[Any]]:
     entries: list[Entry[Any]] = [*installed.stages, *installed.chains]
     found = [entry for entry in entries if entry.name == name or _is_called(entry.origin, name)]
     if not found and not broken_named(name):
+        others: list[Entry[Any]] = [*installed.commands, *installed.formats, *installed.outputs]
+        if any(_is_called(entry.origin, name) for entry in others):
+            raise PluginError(f"{name} loads, but has no stage or chain to check")
         known = {n for e in entries for n in (e.name, e.origin.plugin, e.origin.package)}
         broken = "".join(f"; {o.plugin!r} failed to load: {e}" for o, e in installed.broken)
         raise PluginError(

@@ -72,7 +72,7 @@ class Jieba(Tokenizer):
     def tokenize(self, text: Text) -> Sequence[Spans]:
         cut = segment(text, self._tables, self._phrases, self._wanted, self._lead)
         found = Spans(text.codes, *cut)
-        kept = self._without_stop_words(found)
+        kept = self._without_stop_words(found, _WHOLE if self._whole else 1)
         words = stemmed(kept) if self.stem else kept
         if not self.grams:
             return (words,)
@@ -81,8 +81,12 @@ class Jieba(Tokenizer):
             return (words, *map(self._without_stop_words, grams))
         return (words, *units_and_pairs(text, self._tables.classes))
 
-    def _without_stop_words(self, terms: Spans) -> Spans:
-        return Spans(terms.codes, *without(terms, self._stop_words)) if self._stop_words else terms
+    def _without_stop_words(self, terms: Spans, run: int = 1) -> Spans:
+        return (
+            Spans(terms.codes, *without(terms, self._stop_words, run))
+            if self._stop_words
+            else terms
+        )
 
     def _folded(self, words: list[str]) -> list[str]:
         return normalize(words) if self.normalize else words

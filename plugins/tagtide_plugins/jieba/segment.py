@@ -287,14 +287,31 @@ def segment(text: Text, tables: Tables, phrases: Trie, wanted: int, lead: int) -
     return out.starts[:size], out.ends[:size], out.offsets
 
 
+@helper
+def _listed_run(words: Spans, listed: Trie, first: int, last: int) -> int:
+    """The most terms, from `first` and before `last`, that together spell a listed word."""
+    node, at, run = _u(ROOT), _u(words.starts[_u(first)]), 0
+    for word in range(first, last):
+        while at < words.ends[_u(word)]:
+            node, at = _child(listed, node, _letter(listed.letters, words.codes[at])), at + _u(1)
+            if node == DEAD:
+                return run
+        if listed.nodes[node, VALUE] != NO_WORD:
+            run = word + 1 - first
+    return run
+
+
 @kernel
-def without(words: Spans, unwanted: Trie) -> tuple[Array, ...]:
+def without(words: Spans, unwanted: Trie, longest_run: int) -> tuple[Array, ...]:
+    """An unwanted word may have been cut into as many as `longest_run` terms."""
     codes, starts, ends, bounds = words
     out = Spans(codes, np.empty_like(starts), np.empty_like(ends), np.zeros_like(bounds))
     size = 0
     for string in range(len(bounds) - 1):
-        for word in range(_u(bounds[string]), _u(bounds[string + 1])):
-            out.starts[_u(size)], out.ends[_u(size)] = starts[word], ends[word]
-            size += not _is_word(unwanted, codes, starts[word], ends[word])
+        word, last = bounds[string], bounds[string + 1]
+        while word < last:
+            out.starts[_u(size)], out.ends[_u(size)] = starts[_u(word)], ends[_u(word)]
+            run = _listed_run(words, unwanted, word, min(last, word + longest_run))
+            size, word = size + (run == 0), word + max(run, 1)
         out.offsets[string + 1] = size
     return out.starts[:size], out.ends[:size], out.offsets
