@@ -88,7 +88,7 @@ def test_big5_is_detected(tmp_path):
     assert pairs(save(tmp_path / "a.csv", table([("類別", "內容"), *rows]), "big5")) == rows
 
 
-@pytest.mark.parametrize("odd", ["café", "it’s", "油"])
+@pytest.mark.parametrize("odd", ["café", "it’s", "油", "互联网 👨\u200d🎨 ✅", "🔥"])
 def test_utf8_with_one_odd_character_is_not_taken_for_a_code_page(tmp_path, odd):
     assert pairs(save(tmp_path / "a.csv", f"label,text\na,{odd}\n")) == [("a", odd)]
 

@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,16 +11,25 @@ from tagtide.corpus.summary import Summary
 BOM = "\ufeff"
 DAMAGE = "\ufffd"
 _SAMPLE_BYTES = 4096
+_THREE_BYTES = re.compile("[^\x00-\u07ff\ufffd]")
 # Files that go by these names hold Windows' additions to them as well.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
 
 
-def _codec(data: bytes, encoding: str | None) -> str:
+def _detected(data: bytes) -> str:
     from resiliparse.parse.encoding import detect_encoding
 
-    # The detector grows surer with each character that it sees: a headline alone is too few.
-    sample = data * 8 if len(data) < _SAMPLE_BYTES else data
-    name = codecs.lookup(encoding or detect_encoding(sample, max_len=0) or "utf-8").name
+    # The detector takes UTF-8 with emoji for a code page. No other encoding reads so well as UTF-8.
+    text = data.decode(errors="replace")
+    if 20 * text.count(DAMAGE, 0, -1) < len(data) - len(text) and _THREE_BYTES.search(text):
+        return "utf-8"
+    # ASCII lines only take time, and a headline alone is too little to judge by.
+    data = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    return detect_encoding(data * 8 if len(data) < _SAMPLE_BYTES else data, max_len=0) or "utf-8"
+
+
+def _codec(data: bytes, encoding: str | None) -> str:
+    name = codecs.lookup(encoding or _detected(data)).name
     # The detector calls both byte orders little-endian.
     if (family := name.removesuffix("-le")) in ("utf-16", "utf-32"):
         return f"{family}-be" if data.startswith(BOM.encode(f"{family}-be")) else f"{family}-le"
@@ -52,9 +62,7 @@ class Decoder:
                 yield block.decode()  # nothing to judge by yet
                 continue
             if decoder is None:
-                # ASCII lines read alike in every encoding, and only take time.
-                telling = b"\n".join(line for line in block.split(b"\n") if not line.isascii())
-                self.encoding = _codec(telling, self.encoding)
+                self.encoding = _codec(block, self.encoding)
                 self.summary.encodings.add(self.encoding)
                 decoder = codecs.getincrementaldecoder(self.encoding)("replace")
             yield self._checked(decoder.decode(block), block)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import count, repeat, zip_longest
-from types import NoneType
+from functools import lru_cache
+from itertools import repeat, zip_longest
 from typing import Any
 
 from tagtide.chain.document import (
@@ -15,8 +15,8 @@ from tagtide.chain.document import (
     Document,
     check_size,
 )
-from tagtide.corpus.fields import as_text
-from tagtide.corpus.labels import label_key, names_in, tidy, unprinted
+from tagtide.corpus.cells import as_text, is_flat
+from tagtide.corpus.labels import label_key, names_in, topics_in, unprinted
 from tagtide.corpus.options import ReadOptions, plugins
 from tagtide.corpus.rows import Rows
 from tagtide.errors import DocumentError
@@ -27,6 +27,7 @@ Column = Callable[[str], list[Any]]
 _HISTORY = ("given", "audit", "given_at", "source")
 _WAYS = (CORRECTION, AUDIT)
 _ENTRY_ID = re.compile(r"[1-9]\d{0,19}-(0|[1-9]\d{0,19})")
+_topics_in_cell = lru_cache(maxsize=4096)(topics_in)
 _DEFAULTS = Document.__struct_defaults__
 _UNIX_TIME = re.compile(r"[0-9]{1,10}(\.[0-9]+)?")
 
@@ -66,16 +67,10 @@ def _texts(name: str, values: list[Any], batch: Rows) -> list[str]:
         return values
     if name == "id":
         return list(map(as_text, values))
-    # Scrapers keep paragraphs as a list.
-    lists = (value if isinstance(value, list) else [value] for value in values)
-    return ["\n".join(_plain(name, parts, row, batch)) for row, parts in enumerate(lists)]
-
-
-def _plain(name: str, parts: list[Any], row: int, batch: Rows) -> list[str]:
-    if any(isinstance(part, list | dict | bytes) for part in parts):
-        batch.problems[row] = f"its {name} is not text"
-        return []
-    return list(map(as_text, parts))
+    lists = [value if isinstance(value, list) else [value] for value in values]  # of paragraphs
+    odd = {row: f"its {name} is not text" for row, parts in enumerate(lists) if not is_flat(parts)}
+    batch.problems |= odd
+    return ["" if row in odd else "\n".join(map(as_text, parts)) for row, parts in enumerate(lists)]
 
 
 def _fuller(label: object, labels: object) -> object:
@@ -86,28 +81,17 @@ def _fuller(label: object, labels: object) -> object:
 
 def _topics(labels: list[Any], batch: Rows, options: ReadOptions) -> list[list[Any]]:
     """Each row's `Document.label` and `Document.labels`."""
-
-    def topics_of(label: object, row: int) -> tuple[str, ...]:
-        label = unprinted(label)
-        if isinstance(label, str) and options.label_separator:
-            label = label.split(options.label_separator)
-        names = _plain("label", names_in(label), row, batch)
-        topics = tuple(filter(None, (tidy(name, options.path_separator) for name in names)))
-        if isinstance(label, str) and options.label_separator is None:
-            batch.unparted.update(topics)
-        return topics
-
-    # Most labels are names or numbers, and repeat, so each is worked out once.
-    if set(map(type, labels)) <= {str, int, NoneType} and all(
-        unprinted(x) is x for x in set(labels)
-    ):
-        known = {label: topics_of(label, 0) for label in set(labels)}
-        if all(topics == (label,) for label, topics in known.items()):
-            return [labels, []]
-        topics = list(map(known.__getitem__, labels))
-    else:
-        topics = list(map(topics_of, labels, count()))
-    return [[t[0] if t else "" for t in topics], [t if len(t) > 1 else () for t in topics]]
+    marks = options.label_separator, options.path_separator
+    kinds = set(map(type, labels))
+    cells = set(labels) if kinds == {str} else {x for x in labels if isinstance(x, str)}
+    known = {cell: _topics_in_cell(cell, *marks) for cell in cells}
+    if options.label_separator is None:
+        batch.unparted = {t[0] for cell, t in known.items() if t and unprinted(cell) is cell}
+    if kinds == {str} and all(topics == (cell,) for cell, topics in known.items()):
+        return [labels, []]
+    found = [(_topics_in_cell if type(x) in (str, int) else topics_in)(x, *marks) for x in labels]
+    batch.problems |= {row: "its label is not text" for row, t in enumerate(found) if t is None}
+    return [[t[0] if t else "" for t in found], [t if t and len(t) > 1 else () for t in found]]
 
 
 def _history(spare: set[str], column: Column) -> list[list[Any]]:

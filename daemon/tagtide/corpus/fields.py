@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-import msgspec
-
 from tagtide.corpus.labels import label_key
 from tagtide.corpus.options import ReadOptions
 from tagtide.errors import CorpusError
@@ -70,16 +68,3 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     shown = [" ".join(name[:200].split()) for name in names]
     shown = [name if len(name) <= 30 else name[:29] + "…" for name in shown if name]
     return ", ".join(shown[:most]) + ", …" * (len(shown) > most) or "nothing"
-
-
-def as_text(value: object) -> str:
-    """A cell or a JSON value as its owner sees it: 7.0 is 7, and nothing is empty."""
-    if isinstance(value, str):
-        return str(value)
-    if isinstance(value, bool | list | dict):
-        return msgspec.json.encode(value, enc_hook=str).decode()
-    if value is None or str(value) in ("nan", "<NA>"):
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value)

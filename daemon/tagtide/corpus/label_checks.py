@@ -25,11 +25,20 @@ def settle_labels(
     documents: list[Document], unparted: Mapping[str, str], summary: Summary
 ) -> list[Document]:
     """Give each topic one spelling. `unparted` has the file of each label that was taken whole."""
-    spelling = spellings([topic for d in documents for topic in d.labels or (d.label,)])
-    _check(documents, [topic for topic in dict.fromkeys(spelling.values()) if topic], unparted)
+    several = [document for document in documents if document.labels]
+    given = [d.label for d in documents] + [topic for d in several for topic in d.labels[1:]]
+    spelling = spellings(given)
+    _check(
+        documents,
+        [topic for topic in dict.fromkeys(spelling.values()) if topic],
+        len(given),
+        unparted,
+    )
     changed = [f"{old!r} as {new!r}" for old, new in spelling.items() if new not in (old, "")]
     if changed:
         summary.note(f"Read the labels {', '.join(changed[:8])}{', …' * (len(changed) > 8)}")
+    elif not several:
+        return documents
     return [
         d.with_topics(without_ancestors(tuple(filter(None, map(spelling.get, d.topics)))))
         if d.labels or spelling[d.label] != d.label
@@ -38,7 +47,9 @@ def settle_labels(
     ]
 
 
-def _check(documents: Sequence[Document], topics: list[str], unparted: Mapping[str, str]) -> None:
+def _check(
+    documents: Sequence[Document], topics: list[str], given: int, unparted: Mapping[str, str]
+) -> None:
     if all(d.label.lower() in SPLITS and str(d.id).count("/") > 1 for d in documents):
         raise CorpusError(
             f"the sub-folders ({listed(sorted(topics))}) are parts of a corpus, not labels; "
@@ -49,9 +60,7 @@ def _check(documents: Sequence[Document], topics: list[str], unparted: Mapping[s
             f"the labels are one-hot lists, such as [{listed(documents[0].labels)}], which name "
             "no topic; give each document a list of its topics' names"
         )
-    if len(topics) >= _FEW_TOPICS and _are_not_topics(
-        topics, sum(len(d.labels) or 1 for d in documents)
-    ):
+    if _are_not_topics(topics, given):
         raise CorpusError(
             f"nearly every document has a label of its own ({listed(topics, 3)}); name the "
             "column of topics with --label-field, or what parts the columns with --delimiter"
@@ -67,7 +76,7 @@ def _check(documents: Sequence[Document], topics: list[str], unparted: Mapping[s
 
 def _are_not_topics(names: Collection[str], documents: int) -> bool:
     """A few topics may well have one example each, but then they do not look like ids or texts."""
-    if len(names) < documents / 2:
+    if len(names) < max(_FEW_TOPICS, documents / 2):
         return False
     leaves = [name.rpartition(PATH)[2] for name in names]
     odd = median(len(n.encode()) > _LONG_NAME_BYTES or any(map(str.isdigit, n)) for n in leaves)

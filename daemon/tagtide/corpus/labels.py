@@ -12,6 +12,7 @@ from typing import Any
 from opencc import OpenCC
 
 from tagtide.chain.topics import NONE, PATH, lineage
+from tagtide.corpus.cells import as_text, is_flat
 
 _INVISIBLE = re.compile("[\x00\u00ad\u200b-\u200f\u2060\ufeff]")
 # One empty cell makes pandas write a whole column of numbers as 1.0, 2.0, ...
@@ -65,6 +66,14 @@ def spellings(topics: Iterable[str]) -> dict[str, str]:
     return {topic: PATH.join(filter(None, map(names.get, paths[topic]))) for topic in given}
 
 
+def topics_in(label: object, mark: str | None, path_mark: str | None) -> tuple[str, ...] | None:
+    """None if `label` is not text. `mark` parts several topics, and `path_mark` a path."""
+    label = unprinted(label)
+    names = label.split(mark) if mark and isinstance(label, str) else names_in(label)
+    topics = (tidy(as_text(name), path_mark) for name in names)
+    return tuple(filter(None, topics)) if is_flat(names) else None
+
+
 def unprinted(cell: object) -> object:
     """The list or object that was printed into a cell, or else the cell."""
     if not isinstance(cell, str) or (cell[:1].isalnum() and cell[:2] != "c("):
@@ -77,14 +86,14 @@ def unprinted(cell: object) -> object:
     return cell
 
 
-def names_in(label: Any) -> list[object]:
+def names_in(label: Any) -> list[Any]:
     """The topics in a label of any shape that labelling tools give it."""
     match label.tolist() if hasattr(label, "tolist") else label:
         case {"choices": inner} | {"label": inner} | {"name": inner}:
             return names_in(inner)
         case {"taxonomy": [*paths]}:
             return [PATH.join(map(str, p)) if isinstance(p, list) else p for p in paths]
-        case {**shares} if all(isinstance(share, int | float) for share in shares.values()):
+        case dict(shares) if all(isinstance(share, int | float) for share in shares.values()):
             return [name for name, share in shares.items() if share >= 0.5]
         case [*parts]:
             return [n for p in parts for n in (names_in(p) if isinstance(p, dict) else [p])]

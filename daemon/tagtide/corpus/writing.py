@@ -15,8 +15,7 @@ from typing import IO, Any
 import msgspec
 
 from tagtide.chain.document import EXAMPLE, Document
-from tagtide.corpus.cells import CELL_CHARACTERS, continuation, guard
-from tagtide.corpus.fields import as_text
+from tagtide.corpus.cells import CELL_CHARACTERS, as_text, continuation, guard
 from tagtide.corpus.streams import COMPRESSED, suffix_of
 from tagtide.errors import CorpusError
 from tagtide.files import replacing

@@ -44,7 +44,7 @@ def row_groups(blocks: Iterable[str], delimiter: str, file: File) -> Iterator[li
         held, length = held + lines, length + len(text)
         if waiting and length <= MAX_DOCUMENT_BYTES:
             continue
-        guarded = GUARDED.search("".join(held))
+        guarded = GUARDED.search("".join(held) if length > len(text) else text)
         # A line that is too large by itself, or rows of tabs, will not be mended by a later quote.
         hopeless = length > MAX_DOCUMENT_BYTES and (
             max(map(len, held)) > MAX_DOCUMENT_BYTES or all("\t" in line for line in held)
@@ -59,9 +59,9 @@ def row_groups(blocks: Iterable[str], delimiter: str, file: File) -> Iterator[li
 
 def _parse(lines: list[str], delimiter: str, final: bool) -> tuple[list[Row], list[str]]:
     """The rows, in the dialect that leaves the fewest faults, and the lines of an open last one."""
-    if len(delimiter) > 1:
-        return [line.rstrip("\r\n").split(delimiter) for line in lines], []
     quoted = "".join([line for line in lines if '"' in line])
+    if len(delimiter) > 1 or not quoted:
+        return [line.rstrip("\r\n").split(delimiter) for line in lines], []
     readings = [_read(lines, delimiter, final)]
     if f'{delimiter} "' in quoted:
         readings.append(_read(lines, delimiter, final, spaced=True))
@@ -106,14 +106,14 @@ def _read(
 
 def _are_rows(lines: list[str], start: int, end: int, delimiter: str, width: int) -> bool:
     """Whether two stray quotes have made one cell of what are rows like those around them."""
+    if width < 2 or any(x.count(delimiter) < width - 1 and x.strip() for x in lines[start:end]):
+        return False
     inside = [line for line in lines[start:end] if line.strip()]
     # A writer that quotes properly doubles the quotes within a cell.
-    if width < 2 or not all(
-        line.count(delimiter) >= width - 1 and '""' not in line for line in inside
-    ):
+    if len(inside) < 2 or any('""' in line for line in inside):
         return False
     if delimiter == "\t":
-        return len(inside) > 1 and all(all(map(str.strip, x.split("\t"))) for x in inside)
+        return all(all(map(str.strip, x.split("\t"))) for x in inside)
 
     def ends(line: str) -> set[tuple[int, str]]:
         """A row starts or ends with a label that others have too, or with a number."""
@@ -124,4 +124,4 @@ def _are_rows(lines: list[str], start: int, end: int, delimiter: str, width: int
     around = set().union(*map(ends, lines[max(0, start - 50) : start] + lines[end : end + 50]))
     common = [ends(line) & around for line in inside]
     alike = Counter(at for each in common for at, cell in each if cell != "0" or len(inside) > 2)
-    return len(inside) > 1 and 2 * max(alike.values(), default=0) > len(inside)
+    return 2 * max(alike.values(), default=0) > len(inside)

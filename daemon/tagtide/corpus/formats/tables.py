@@ -7,9 +7,9 @@ from itertools import count, takewhile
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from tagtide.corpus.cells import continuation
+from tagtide.corpus.cells import as_text, continuation
 from tagtide.corpus.documents import fill
-from tagtide.corpus.fields import CONTENT, NoContent, as_text, find_columns, require_columns
+from tagtide.corpus.fields import CONTENT, NoContent, find_columns, require_columns
 from tagtide.corpus.options import ReadOptions
 from tagtide.corpus.rows import File, Rows
 from tagtide.errors import CorpusError
