@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Step = Literal["learn", "train", "retrain", "models", "topics", "labels", "dead", "run"]
+Step = Literal["learn", "train", "retrain", "models", "topics", "labels", "dead", "run", "status"]
 
 
 class TagtideError(Exception):

@@ -9,8 +9,9 @@ from tagtide.monitoring.metrics import render_metrics
 from tagtide.monitoring.status import gather_status
 from tagtide.redis.server import connect
 from tagtide.runtime.settings import Settings
+from tagtide.store.records import Round
 from tagtide.store.retention import trim
-from tagtide.store.standing import Round, remember
+from tagtide.store.standing import remember
 from tagtide.store.traffic import Sums, add_traffic
 from tagtide.transport.heartbeats import Heartbeat, announce, running_daemons
 from tests.support.servers import wait_until
@@ -82,7 +83,8 @@ def test_a_group_that_holds_retention_back_is_named(server):
 
 def test_drift_is_shown_and_a_label_stays_text(server, redis_server, cli):
     for label, confidence in [("体育", 0.9)] * 3 + [("\x1b[2J广告", 0.5)] * 2:
-        add_traffic(server, Sums(500, 500 * confidence, 0, Counter({label: 500})))
+        remember(server, "live", "v")
+        add_traffic(server, "v", Sums(500, 500 * confidence, 0, Counter({label: 500})))
 
     shown = cli("status", "--redis", redis_server.url, "--stream", "news").stdout
 

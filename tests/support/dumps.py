@@ -11,9 +11,11 @@ from pathlib import Path
 from tagtide import Document
 from tagtide.redis.embedded import throwaway_server
 from tagtide.retraining.chains import chain_record
-from tagtide.store.feedback import apply_feedback, share_layout
-from tagtide.store.labels import store_labels
-from tagtide.store.standing import FORMAT, remember
+from tagtide.store.feedback import apply_feedback
+from tagtide.store.inputs import share_layout
+from tagtide.store.labelling import store_labels
+from tagtide.store.records import FORMAT
+from tagtide.store.standing import remember
 from tagtide.store.versions import roll_back
 from tagtide.transport.entries import Layout
 from tests.support.live import retrain_here, send, tag_waiting
@@ -26,6 +28,8 @@ def restore(client, path):
     for key, held in json.loads(path.read_text("utf-8")).items():
         if "hash" in held:
             client.hset(key, mapping={name: _bytes(value) for name, value in held["hash"].items()})
+        if "string" in held:
+            client.set(key, held["string"])
         for entry, fields in held.get("stream", {}).items():
             client.xadd(key, fields, id=entry)
         for group, delivered in held.get("groups", {}).items():
@@ -37,6 +41,8 @@ def dump(client):
 
 
 def _contents(client, key):
+    if client.type(key) == b"string":
+        return {"string": client.get(key).decode()}
     if client.type(key) == b"hash":
         return {"hash": _texts(client.hgetall(key))}
     groups = {group["name"]: group["last-delivered-id"] for group in client.xinfo_groups(key)}
@@ -72,7 +78,7 @@ def live_a_little(server):
     client.xadd(feedback, {"source": "1-1", "label": "健康"})
     apply_feedback(server, Layout())
     remember(server, "chain", chain_record("incremental-nb"))
-    retrain_here(server)
+    retrain_here(server, force=True)
     roll_back(server, first)
     client.xadd(feedback, {"text": "暴雨台风降温", "label": "天气"})
     send(server, [Document("足球联赛决赛")])

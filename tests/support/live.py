@@ -1,9 +1,15 @@
 """The daemon's learning, driven in process, which is quicker than the commands."""
 
-from tagtide.retraining.round import retrain
+import os
+
+from msgspec.structs import replace
+
+from tagtide.operations.project import Project
+from tagtide.retraining.round import Retraining
 from tagtide.runtime.settings import Settings
-from tagtide.store.labels import HumanLabels
-from tagtide.store.lease import Lease
+from tagtide.store.labelling import store_labels
+from tagtide.store.labels import read_labels
+from tagtide.store.lease import leased
 from tagtide.transport.streams import publish
 from tagtide.worker.serving import LiveModel, learning_hooks
 from tagtide.worker.worker import Worker
@@ -36,18 +42,26 @@ def moody_chain(folder, monkeypatch):
     chain, mood = folder / "moody.toml", folder / "mood"
     chain.write_text('selector = "moody"\nclassifier = "nb"\n')
     mood.write_text("raise")
-    monkeypatch.setenv("PYTHONPATH", declare(folder / "site", "moody", _MOODY))
+    monkeypatch.setenv("PYTHONPATH", declare(folder / "site", "moody", _MOODY), prepend=os.pathsep)
     monkeypatch.setenv("MOOD_FILE", str(mood))
     return chain, mood
 
 
-def retrain_here(server, keep=5):
-    lease = Lease(server)
-    assert lease.acquire(600)
-    try:
-        return retrain(lease, keep)
-    finally:
-        lease.release()
+def project_of(*streams, **values):
+    return Project(Settings(**values), lambda: list(streams))
+
+
+def retrain_here(server, keep=5, **values):
+    with leased(server.store) as lease:
+        return Retraining(lease, [server], Settings(models_kept=keep, **values)).run()
+
+
+def store_corrections(server, documents):
+    return store_labels(server, [replace(each, given="correction") for each in documents])
+
+
+def live_model(server, **values):
+    return LiveModel(server, Settings(**values))
 
 
 def send(server, documents):
@@ -57,9 +71,10 @@ def send(server, documents):
 def tag_waiting(server, **values):
     """Run a learning worker until the stream is drained, and return every label so far."""
     settings = Settings(burst=True, **values)
-    Worker(server, settings, LiveModel(server), learning_hooks(server, settings)).run()
+    Worker(server, settings, LiveModel(server, settings), learning_hooks(server, settings)).run()
     return entries(server.client, server.keys.labels)
 
 
 def human_labels(server):
-    return {d.text or d.title or d.html: d.label for d in HumanLabels.read(server).current()}
+    documents = read_labels(server.store).documents.values()
+    return {d.text or d.title or d.html: " + ".join(d.topics) for d in documents}

@@ -11,6 +11,7 @@ TOPICS = {
     "科技": "芯片 手机 软件 算法 电脑 网络 机器人 数据库 处理器 卫星 程序 屏幕",
     "健康": "医院 医生 疫苗 患者 药物 手术 血压 治疗 营养 睡眠 感冒 护士",
 }
+_FIELDS = "id", "title", "text", "html", "label", "labels"
 COMMON = "今天 记者 表示 目前 北京 消息 继续 正式 宣布 近日 方面 有关 认为 进行 今年"
 
 
@@ -27,9 +28,6 @@ def make_news(per_topic, seed=0, words=10, topical=0.5):
 
 
 def write_jsonl(path, documents):
-    rows = [
-        {field: value for field in d.__struct_fields__ if (value := getattr(d, field))}
-        for d in documents
-    ]
+    rows = [{field: value for field in _FIELDS if (value := getattr(d, field))} for d in documents]
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
     return path

@@ -21,6 +21,7 @@ _STEPS: dict[Step, str] = {
     "topics": "`tagtide topics` lists them",
     "labels": "`tagtide labels` lists them with their keys",
     "dead": "see `tagtide dead`",
+    "status": "`tagtide status` says more",
     "run": "start `tagtide run`",
 }
 
@@ -38,6 +39,22 @@ def one_line(text: str, width: int | None = None) -> str:
 def say(message: str) -> None:
     """Tell the person, outside the results."""
     print(printable(message), file=sys.stderr)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Go on only if the person agrees, or has said so already."""
+    if yes:
+        return
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer:
+        say("")
+    if answer.strip().lower() not in ("y", "yes"):
+        raise TagtideError("nothing was changed; to go ahead without being asked, add --yes")
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "-" if share is None else f"{share:.{digits}%}"
 
 
 def worded(error: TagtideError) -> str:

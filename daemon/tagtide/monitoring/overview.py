@@ -1,40 +1,30 @@
 """Where learning stands, for `status` and metrics. It loads no model and no compiled code."""
 
-import math
-
 import msgspec
 
+from tagtide.evaluation.accuracy import MIN_AUDITS
+from tagtide.monitoring.drift import Drift, read_drift
 from tagtide.redis.server import Server
+from tagtide.store.inputs import feedback_waits
+from tagtide.store.labels import count_labels, topic_sizes
 from tagtide.store.lease import is_leased
-from tagtide.store.standing import (
-    Round,
-    Standing,
-    decode,
-    pool_key,
-    read_standing,
-    topic_sizes,
-)
-from tagtide.store.traffic import Sums, read_traffic
+from tagtide.store.measures import read_measure
+from tagtide.store.pool import pool_size
+from tagtide.store.records import Round, decode
+from tagtide.store.standing import Standing, read_standing
+from tagtide.store.topics import read_topics
 from tagtide.store.versions import get_version
+from tagtide.transport.heartbeats import streams_served
 from tagtide.transport.inspection import server_time
 
-_LABEL_SHIFT = 0.25
-_CONFIDENCE_FALL = 0.10
-_UNKNOWN_RISE = 0.10
 
+class Precision(msgspec.Struct, frozen=True):
+    """What the daemon was asked to hold, and what that comes to under the live model."""
 
-class Traffic(msgspec.Struct, frozen=True):
-    documents: int
-    shares: dict[str, float]  # of each label; abstentions are the rest
-    confidence: float  # the mean score
-    unknown_words: float  # the mean share of a document's terms that the model does not know
-
-
-class Drift(msgspec.Struct, frozen=True):
-    recent: Traffic
-    earlier: Traffic | None  # None until enough has been tagged to compare
-    label_shift: float | None  # the share of documents that would have to change label to match
-    warnings: list[str]
+    wanted: float
+    min_score: float | None  # None while no cut is shown to hold it
+    coverage: float  # the share of the stream that gets a topic
+    audits_needed: int
 
 
 class LearningOverview(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,10 +32,15 @@ class LearningOverview(msgspec.Struct, frozen=True, kw_only=True):
     model_age_seconds: float | None
     chain: str
     recipe: str
-    accuracy: float | None
+    accuracy: float | None  # on the stream, before any cut; None until audits measure it
+    accuracy_interval: tuple[float, float] | None  # 95%
+    audits: int
+    audits_needed: int  # for a first figure
+    precision: Precision | None
     held: bool
     human_labels: int
     topics: dict[str, int]
+    withheld_topics: list[str]  # too few examples to publish
     feedback_waiting: bool
     pool_documents: int
     pool_bytes: int
@@ -54,65 +49,50 @@ class LearningOverview(msgspec.Struct, frozen=True, kw_only=True):
     drift: Drift | None
 
 
-def learning_overview(server: Server) -> LearningOverview:
-    running = is_leased(server)
-    state, topics = read_standing(server), topic_sizes(server)
-    running = running or is_leased(server)  # a round may have begun or ended meanwhile
-    live = get_version(server, state.live)
-    waiting = server.call("XRANGE", server.keys.feedback, f"({state.feedback}", "+", "COUNT", 1)
+def learning_overview(stream: Server) -> LearningOverview:
+    store = stream.store
+    running = is_leased(store)
+    standing, topics, sizes = read_standing(store), read_topics(store), topic_sizes(store)
+    running = running or is_leased(store)  # a round may have begun or ended meanwhile
+    live, measure = get_version(store, standing.live), read_measure(store, standing.live)
+    estimate, precision = measure.estimate, None
+    if wanted := daemon_precision(stream):
+        cut = measure.cut(wanted)
+        threshold = cut.threshold if cut.threshold <= 1 else None
+        precision = Precision(wanted, threshold, cut.coverage, cut.audits_needed)
+    withheld = {*topics.paths(live.withheld)} - {*map(topics.path, live.topic_ids)} if live else ()
     return LearningOverview(
-        model=state.live,
-        model_age_seconds=max(0.0, server_time(server) - live.published_at) if live else None,
+        model=standing.live,
+        model_age_seconds=max(0.0, server_time(store) - live.published_at) if live else None,
         chain=live.chain if live else "",
         recipe=live.recipe if live else "",
-        accuracy=live.accuracy if live else None,
-        held=state.held,
-        human_labels=sum(topics.values()),
-        topics=topics,
-        feedback_waiting=bool(waiting),
-        pool_documents=server.call("HLEN", pool_key(server)),
-        pool_bytes=state.pool_bytes,
+        accuracy=estimate.accuracy if estimate else None,
+        accuracy_interval=(estimate.low, estimate.high) if estimate else None,
+        audits=len(measure.audits),
+        audits_needed=max(0, MIN_AUDITS - len(measure.audits)),
+        precision=precision,
+        held=standing.held,
+        human_labels=count_labels(store, topics).total(),
+        topics=sizes,
+        withheld_topics=sorted(sizes.keys() & withheld),
+        feedback_waiting=feedback_waits(stream),
+        pool_documents=pool_size(store),
+        pool_bytes=standing.pool_bytes,
         retraining_now=running,
-        last_round=_last_round(state, running),
-        drift=_drift(*read_traffic(server)),
+        last_round=_last_round(standing, running),
+        drift=read_drift(store, topics),
     )
 
 
-def _last_round(state: Standing, running: bool) -> Round | None:
-    last = state.finished_round
-    if running or not state.unfinished_round:
+def daemon_precision(stream: Server) -> float | None:
+    """What the last daemon on this stream was asked to hold."""
+    wanted: float | None = streams_served(stream).get(stream.keys.input, {}).get("precision")
+    return wanted
+
+
+def _last_round(standing: Standing, running: bool) -> Round | None:
+    last = standing.finished_round
+    if running or not standing.unfinished_round:
         return last
-    abandoned = decode(state.unfinished_round, Round)
+    abandoned = decode(standing.unfinished_round, Round)
     return last if last and last.id == abandoned.id else abandoned
-
-
-def _drift(recent_sums: Sums, earlier_sums: Sums) -> Drift | None:
-    if not recent_sums.documents:
-        return None
-    recent = _means(recent_sums)
-    if not earlier_sums.documents:
-        return Drift(recent, None, None, [])
-    earlier = _means(earlier_sums)
-    changes = {
-        label: recent.shares.get(label, 0) - earlier.shares.get(label, 0)
-        for label in recent.shares | earlier.shares
-    }
-    abstentions = -math.fsum(changes.values())
-    shift = (math.fsum(map(abs, changes.values())) + abs(abstentions)) / 2
-    warnings = []
-    if shift >= _LABEL_SHIFT:
-        label = max(changes, key=lambda label: abs(changes[label]))
-        before, now = earlier.shares.get(label, 0), recent.shares.get(label, 0)
-        warnings.append(f"label shares have shifted: {label} went from {before:.0%} to {now:.0%}")
-    if earlier.confidence - recent.confidence >= _CONFIDENCE_FALL:
-        warnings.append(f"confidence fell from {earlier.confidence:.0%} to {recent.confidence:.0%}")
-    if recent.unknown_words - earlier.unknown_words >= _UNKNOWN_RISE:
-        before, now = earlier.unknown_words, recent.unknown_words
-        warnings.append(f"unknown words rose from {before:.0%} to {now:.0%}")
-    return Drift(recent, earlier, shift, warnings)
-
-
-def _means(sums: Sums) -> Traffic:
-    size = sums.documents
-    shares = {label: count / size for label, count in sums.labels.most_common() if label and count}
-    return Traffic(round(size), shares, sums.confidence / size, sums.unknown / size)

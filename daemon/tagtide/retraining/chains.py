@@ -1,4 +1,4 @@
-"""The chain that a stream's rounds train. It is kept on the server, so every round agrees."""
+"""The chain that a project's rounds train. It is kept on the server, so every round agrees."""
 
 import json
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 from tagtide.chain.spec import build_chain, chain_table, load_chain
 from tagtide.chain.stages import Chain
 from tagtide.errors import ChainError, PluginError
-from tagtide.store.standing import decode
+from tagtide.store.records import decode
 
 
 def chain_record(source: str) -> str:
     """Empty for the default chain, which so follows the installed release."""
-    table = chain_table(load_chain(source))
+    table = chain_table(load_chain(source), with_files=True)
     return "" if table == chain_table(load_chain("default")) else json.dumps(table)
 
 
@@ -23,5 +23,5 @@ def recorded_chain(record: str) -> Chain:
         return build_chain(table)
     except (ChainError, PluginError) as error:
         raise type(error)(
-            f"the stream's chain, {table.get('name')}, cannot be built on this machine: {error}"
+            f"the project's chain, {table.get('name')}, cannot be built on this machine: {error}"
         ) from None

@@ -13,26 +13,30 @@ import msgspec
 
 from tagtide.redis.server import RedisError, Server
 from tagtide.runtime.settings import Settings
-from tagtide.store.lease import LOST, Lease
-from tagtide.store.standing import Round, read_standing, standing_key
+from tagtide.store.lease import LOST, Lease, wait_for_lease
+from tagtide.store.records import STANDING, Round
+from tagtide.store.standing import read_standing
 from tagtide.transport.inspection import server_time
 
 _LONGEST_HOURS = 6
 _WAIT_SECONDS = 0.2
+_NICENESS = 10
 _ABANDONED = "it never finished: its process was killed, or lost the server"
 
 
-class Retraining:
+class RoundProcess:
     """Call `poll` every second or so, until it returns the round."""
 
     def __init__(self, lease: Lease, settings: Settings) -> None:
         self._lease, self._began = lease, time.monotonic()
-        self._inputs = read_standing(lease.server).inputs
+        standing = read_standing(lease.store)
+        self._inputs = standing.inputs
+        niceness = _NICENESS if standing.live else 0  # the stream is waiting for a first model
         self._cause = ""
         # What `status` shows if this process dies too.
-        self._note("unfinished_round", self._failure(_ABANDONED))
+        lease.note("unfinished_round", msgspec.json.encode(self._failure(_ABANDONED)))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tagtide.retraining.trainer"],
+            [sys.executable, "-P", "-m", "tagtide.retraining.trainer", str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a plugin may print documents
@@ -43,12 +47,6 @@ class Retraining:
         self._job, self._report = cast(IO[bytes], self._process.stdin), self._process.stdout
         with suppress(BrokenPipeError):
             self._job.write(msgspec.json.encode((lease.token, settings)) + b"\n")
-
-    @classmethod
-    def start(cls, server: Server, settings: Settings) -> "Retraining | None":
-        """None if a round is running already, here or on another machine."""
-        lease = Lease(server)
-        return cls(lease, settings) if lease.acquire() else None
 
     def poll(self, wait: float = 0.0) -> Round | None:
         with suppress(subprocess.TimeoutExpired):
@@ -61,10 +59,10 @@ class Retraining:
             else:
                 self._cause = LOST
         self._end_process()
-        result = read_standing(self._lease.server).finished_round
+        result = read_standing(self._lease.store).finished_round
         if result is None or result.id != self._lease.token:
             result = self._failure(self._cause)
-            self._note("last_round", result)
+            self._lease.note("last_round", msgspec.json.encode(result))
         self._give_up_lease()
         return result
 
@@ -84,33 +82,24 @@ class Retraining:
             self._job.close()
 
     def _give_up_lease(self) -> None:
-        self._lease.attempt("HDEL", standing_key(self._lease.server), "unfinished_round")
+        self._lease.transaction().do("HDEL", STANDING, "unfinished_round").commit()
         self._lease.release()
-
-    def _note(self, name: str, result: Round) -> None:
-        self._lease.attempt(
-            "HSET", standing_key(self._lease.server), name, msgspec.json.encode(result)
-        )
 
     def _failure(self, cause: str) -> Round:
         return Round(
             id=self._lease.token,
             outcome="failed",
             reason=cause,
-            model=read_standing(self._lease.server).live,
-            finished_at=server_time(self._lease.server),
+            model=read_standing(self._lease.store).live,
+            finished_at=server_time(self._lease.store),
             seconds=round(time.monotonic() - self._began, 2),
             inputs=self._inputs,
         )
 
 
-def retrain_now(server: Server, settings: Settings, waiting: Callable[[], None]) -> Round:
+def retrain_now(store: Server, settings: Settings, waiting: Callable[[], None]) -> Round:
     """Run a round to its end. If another is running, call `waiting` once and go after it."""
-    if not (retraining := Retraining.start(server, settings)):
-        waiting()
-    while not retraining:
-        time.sleep(_WAIT_SECONDS)
-        retraining = Retraining.start(server, settings)
+    retraining = RoundProcess(wait_for_lease(store, waiting), settings)
     try:
         while not (result := retraining.poll(_WAIT_SECONDS)):
             pass

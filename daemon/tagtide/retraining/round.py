@@ -1,152 +1,205 @@
 """One round, from what is stored to a published model, for the holder of the lease."""
 
-import dataclasses
 import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
-from tagtide.chain.document import Document
+from tagtide.chain.document import EXAMPLE, Document
 from tagtide.chain.fitted import read
+from tagtide.chain.identity import fingerprints
+from tagtide.chain.isolation import isolate
 from tagtide.chain.model import Model
 from tagtide.chain.probe import check_model
 from tagtide.chain.stages import Chain
 from tagtide.chain.state import as_saved
 from tagtide.corpus.summary import counted
-from tagtide.errors import DocumentError
+from tagtide.errors import DocumentError, ModelFileError
 from tagtide.learning.rounds import Incumbent, Outcome, run_round
-from tagtide.retraining.carried import (
-    Counts,
-    find_incumbent,
-    label_changes,
-    pack_pool,
-    store_counts,
-)
+from tagtide.redis.server import Server
 from tagtide.retraining.chains import recorded_chain
-from tagtide.store.blobs import sweep_blobs, write_blob
-from tagtide.store.labels import HumanLabels
+from tagtide.retraining.counts import label_changes, store_counts
+from tagtide.retraining.measuring import measure
+from tagtide.retraining.readiness import fill_pool
+from tagtide.runtime.settings import Settings
+from tagtide.store.blobs import write_blob, write_packed
+from tagtide.store.erasure import finish_erasure
+from tagtide.store.inputs import layout_in_use
+from tagtide.store.labels import HumanLabels, read_labels, topic_sizes
 from tagtide.store.lease import Lease
+from tagtide.store.models import Learned, load_version, taught_pool
 from tagtide.store.pool import read_pool
-from tagtide.store.standing import (
-    CandidateScore,
-    Inputs,
-    Round,
-    decode,
-    read_standing,
-    standing_key,
-)
-from tagtide.store.versions import Version, get_version, list_versions, publish
+from tagtide.store.records import STANDING, CandidateScore, Inputs, Round
+from tagtide.store.standing import read_standing
+from tagtide.store.versions import Outcomes, Version, get_version, list_versions, publish, sweep
 from tagtide.transport.inspection import server_time
 
-_HELD = "a rollback holds the live model; `tagtide models release` lets retraining replace it"
+_HELD = "a rollback holds the live model, until it is released"
 
 
-def retrain(lease: Lease, keep: int) -> Round:
-    """Weigh the candidates, publish the winner if it is new, and record what happened."""
-    server, began = lease.server, time.monotonic()
-    state = read_standing(server)
-    if state.held:
-        return _keep(lease, _report(lease, began, _HELD))
-    _sweep(lease)  # what a round that was killed while saving left behind
-    labels, live = HumanLabels.read(server), get_version(server, state.live)
-    inputs, labelled = replace(state.inputs, labels=labels.position), labels.current()
-    chain, pool = recorded_chain(inputs.chain), read_pool(server)
-    incumbent = find_incumbent(server, live, inputs)
-    try:
-        changes = label_changes(server, state, labels, labelled)
-        outcome = run_round(chain, labelled, pool, incumbent, changes=changes)
-    except DocumentError:
-        outcome = _run_on_readable(chain, labelled, pool, incumbent)
-    store_counts(lease, outcome.counts, inputs)
-    model = outcome.model
-    version = _stage(lease, outcome, model, live, inputs, len(labelled)) if model else None
-    result = _report(lease, began, outcome.reason)
-    result = replace(result, candidates=_candidates(outcome), inputs=inputs)
-    if version is None:
-        _keep(lease, result)
-    else:
-        result = replace(result, outcome="promoted", model=version.version)
-        if not publish(lease, version, result, state.live, keep):
-            result = _keep(lease, _report(lease, began, _HELD))
-    _sweep(lease)
-    return result
+@dataclass
+class Retraining:
+    lease: Lease
+    streams: Sequence[Server]
+    settings: Settings
+    began: float = field(default_factory=time.monotonic)
+
+    def run(self) -> Round:
+        """Weigh the candidates, publish the winner if it is new, and record what happened."""
+        store = self.lease.store
+        self._prepare()
+        standing = read_standing(store)
+        if standing.held:
+            return self._keep(self._report(_HELD))
+        inputs, live, labels = (
+            standing.inputs,
+            get_version(store, standing.live),
+            read_labels(store),
+        )
+
+        outcome, left_out = self._contest(inputs, live, labels)
+        if live and (outcome.model is None or outcome.model.chain != recorded_chain(inputs.chain)):
+            inputs = self._stay_with_chain(live, inputs)
+        store_counts(self.lease, outcome.counts, labels, inputs)
+
+        reason = "; ".join([outcome.reason, *left_out])
+        result = replace(self._report(reason), candidates=_scores(outcome), inputs=inputs)
+        if outcome.model is None:
+            self._keep(result)
+            if live:
+                measure(store, live)
+        else:
+            version = self._stage(outcome.model, outcome, result, live, labels)
+            result = replace(result, outcome="promoted", model=version.version)
+            if not publish(self.lease, version, result, standing.live, self.settings.models_kept):
+                result = self._keep(self._report(_HELD))
+        sweep(self.lease)
+        return result
+
+    def _prepare(self) -> None:
+        store = self.lease.store
+        standing = read_standing(store)
+        if standing.forgetting:
+            finish_erasure(self.lease, self.streams, layout_in_use(store, self.settings.layout))
+        sweep(self.lease)
+        if not standing.live and len(topic_sizes(store)) < 2:
+            fill_pool(self.streams, self.settings)
+
+    def _contest(
+        self, inputs: Inputs, live: Version | None, labels: HumanLabels
+    ) -> tuple[Outcome, list[str]]:
+        """With remarks on what was left out. One unreadable page must not fail every round."""
+        store, chain = self.lease.store, recorded_chain(inputs.chain)
+        labelled, pool = list(labels.documents.values()), list(read_pool(store).values())
+        incumbent = _incumbent(store, live, inputs)
+        run = partial(run_round, chain, declared=_declared(labels), force=self.settings.force)
+        remarks = [f"{counted(len(labels.missing), 'label')} left out, as the text is missing"]
+        remarks *= bool(labels.missing)
+        with suppress(DocumentError):
+            changes = label_changes(store, labels, inputs)
+            return run(labelled, pool, incumbent, changes=changes), remarks
+        readable = _readable(chain, labelled), _readable(chain, pool)
+        refused = len(labelled) + len(pool) - sum(map(len, readable))
+        remarks.append(f"left out {counted(refused, 'document')} that the chain cannot read")
+        return run(*readable, incumbent), remarks
+
+    def _stay_with_chain(self, live: Version, inputs: Inputs) -> Inputs:
+        """A new chain that lost to the live one does not become the project's."""
+        if live.inputs.chain != inputs.chain:
+            writes = self.lease.transaction().expect(STANDING, "chain", inputs.chain)
+            writes.do("HSET", STANDING, "chain", live.inputs.chain).commit()
+        return replace(inputs, chain=live.inputs.chain)
+
+    def _stage(
+        self,
+        model: Model,
+        outcome: Outcome,
+        result: Round,
+        live: Version | None,
+        labels: HumanLabels,
+    ) -> Version:
+        """Write all that a version refers to, and measure it, before any worker sees it."""
+        lease, data = self.lease, model.to_bytes()
+        check_model(Model.from_bytes(data))  # as the workers will load it
+        positions = {key: label.position for key, label in labels.labels.items()}
+        learned = Learned(positions, fingerprints(outcome.pool).tolist(), outcome.verdicts)
+        previous = live.version if live else ""
+        version = Version(
+            version=model.version,
+            number=max((old.number for old in list_versions(lease.store)), default=0) + 1,
+            replaced=live.replaced if live and previous == model.version else previous,
+            published_at=server_time(lease.store),
+            chain=model.chain.name,
+            recipe=outcome.recipe,
+            held_out=outcome.accuracy,
+            reason=result.reason,
+            candidates=result.candidates,
+            topics=model.labels,
+            topic_ids=list(map(labels.topics.ensure, model.labels)),
+            withheld=list(map(labels.topics.ensure, outcome.withheld)),
+            human_labels=len(positions),
+            unlabeled=len(outcome.pool),
+            inputs=result.inputs,
+            model=write_blob(lease, data),
+            pool=write_packed(lease, list(outcome.pool)),
+            learned=write_packed(lease, learned),
+            outcomes=write_packed(lease, _outcomes(outcome, labels)),
+        )
+        measure(lease.store, version, model)
+        return version
+
+    def _report(self, reason: str) -> Round:
+        return Round(
+            id=self.lease.token,
+            outcome="kept",
+            reason=reason,
+            model=read_standing(self.lease.store).live,
+            finished_at=server_time(self.lease.store),
+            seconds=round(time.monotonic() - self.began, 2),
+        )
+
+    def _keep(self, result: Round) -> Round:
+        self.lease.write("HSET", STANDING, "last_round", msgspec.json.encode(result))
+        return result
 
 
-def _run_on_readable(
-    chain: Chain, labelled: list[Document], pool: list[Document], incumbent: Incumbent | None
-) -> Outcome:
-    """One page that the reader refuses must not fail every round from now on."""
-    reader = chain.reader.loaded(as_saved(chain.reader.fit(labelled)))
-    refusals: list[DocumentError] = []
-
-    def is_readable(document: Document) -> bool:
-        try:
-            read(reader, [document])
-        except DocumentError as error:
-            refusals.append(error)
-            return False
-        return True
-
-    labelled, pool = list(filter(is_readable, labelled)), list(filter(is_readable, pool))
-    outcome = run_round(chain, labelled, pool, incumbent)
-    remark = f" (left out {counted(len(refusals), 'document')} that the chain cannot read)"
-    return dataclasses.replace(outcome, reason=outcome.reason + remark)
+def _incumbent(store: Server, live: Version | None, inputs: Inputs) -> Incumbent | None:
+    """None if the live model is damaged or its plugins are gone, so that it must be replaced."""
+    if live:
+        with suppress(ModelFileError):
+            model, pool = load_version(store, live), taught_pool(store, live)
+            up_to_date = replace(live.inputs, chain=inputs.chain).teach_alike(inputs)
+            rival = recorded_chain(live.inputs.chain) if live.inputs.chain != inputs.chain else None
+            return Incumbent(live.recipe, pool, up_to_date, rival, model.decision.none_share)
+    return None
 
 
-def _report(lease: Lease, began: float, reason: str) -> Round:
-    return Round(
-        id=lease.token,
-        outcome="kept",
-        reason=reason,
-        model=read_standing(lease.server).live,
-        finished_at=server_time(lease.server),
-        seconds=round(time.monotonic() - began, 2),
-    )
+def _declared(labels: HumanLabels) -> set[str]:
+    """The topics that someone meant, as one that only feedback names may be a slip."""
+    topics = labels.topics
+    examples = (each for each in labels.documents.values() if each.given == EXAMPLE)
+    listed = {topics.path(number) for number in topics if topics.records[number].declared}
+    return listed | {topic for example in examples for topic in example.topics}
 
 
-def _keep(lease: Lease, result: Round) -> Round:
-    lease.write("HSET", standing_key(lease.server), "last_round", msgspec.json.encode(result))
-    return result
+def _readable(chain: Chain, documents: list[Document]) -> list[Document]:
+    reader = chain.reader.loaded(as_saved(chain.reader.fit(documents)))
+    refused: dict[int, str] = {}
+    rows = range(len(documents))
+    isolate(lambda part: len(read(reader, documents[part.start : part.stop])), rows, refused)
+    return [document for row, document in enumerate(documents) if row not in refused]
 
 
-def _candidates(outcome: Outcome) -> list[CandidateScore]:
-    return msgspec.convert(outcome.scores, list[CandidateScore], from_attributes=True)
+def _scores(outcome: Outcome) -> list[CandidateScore]:
+    return [CandidateScore(s.recipe, s.incumbent, s.accuracy, s.error) for s in outcome.scores]
 
 
-def _stage(
-    lease: Lease,
-    outcome: Outcome,
-    model: Model,
-    live: Version | None,
-    inputs: Inputs,
-    human_labels: int,
-) -> Version:
-    data = model.to_bytes()
-    check_model(Model.from_bytes(data))  # as the workers will load it
-    pool = pack_pool(outcome.pool)
-    model_blob, pool_blob = write_blob(lease, data), write_blob(lease, pool)
-    previous = "" if live is None else live.version
-    return Version(
-        version=model.version,
-        number=max((old.number for old in list_versions(lease.server)), default=0) + 1,
-        replaced=live.replaced if live and previous == model.version else previous,
-        published_at=server_time(lease.server),
-        chain=model.chain.name,
-        recipe=outcome.recipe,
-        accuracy=outcome.accuracy,
-        reason=outcome.reason,
-        candidates=_candidates(outcome),
-        topics=model.labels,
-        human_labels=human_labels,
-        unlabeled=len(outcome.pool),
-        inputs=inputs,
-        model=model_blob,
-        pool=pool_blob,
-    )
-
-
-def _sweep(lease: Lease) -> None:
-    blobs = [blob for each in list_versions(lease.server) for blob in (each.model, each.pool)]
-    if counts := read_standing(lease.server).counts:
-        blobs.append(decode(counts, Counts).model)
-    sweep_blobs(lease, blobs)
+def _outcomes(outcome: Outcome, labels: HumanLabels) -> Outcomes:
+    pairs = Counter((labels.labels[key].topics, it.answer) for key, it in outcome.verdicts.items())
+    number = labels.topics.ensure
+    return [(said, tuple(map(number, answer)), times) for (said, answer), times in pairs.items()]

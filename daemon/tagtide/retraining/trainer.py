@@ -1,4 +1,4 @@
-"""The low-priority process that runs one round. `Retraining` starts it and holds its lease."""
+"""The process that runs one round. `RoundProcess` starts it and holds its lease."""
 
 import os
 import signal
@@ -9,12 +9,11 @@ from pathlib import Path
 
 import msgspec
 
-_NICENESS = 10
 _LONGEST_CAUSE = 600  # characters: well within what a pipe holds
 
 
 def main() -> None:
-    os.nice(_NICENESS)
+    os.nice(int(sys.argv[1]))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     with suppress(OSError):  # short of memory, Linux is to kill this before a worker or the server
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -31,15 +30,15 @@ def main() -> None:
 def _run(job: bytes) -> str:
     # Imported here, so that it is done at low priority too.
     from tagtide.errors import TagtideError
-    from tagtide.retraining.round import retrain
+    from tagtide.retraining.round import Retraining
     from tagtide.runtime.settings import Settings
     from tagtide.store.lease import Lease
 
     try:
         token, settings = msgspec.json.decode(job, type=tuple[str, Settings])
-        server = settings.connect()
-        with server.explained():
-            retrain(Lease(server, token), settings.models_kept)
+        streams = settings.connect_all()
+        with streams[0].explained():
+            Retraining(Lease(streams[0].store, token), streams, settings).run()
     except TagtideError as error:
         return str(error)
     except MemoryError:

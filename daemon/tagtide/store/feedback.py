@@ -1,65 +1,104 @@
-"""The feedback stream: each entry becomes a human label or a dead letter, once and in order."""
+"""A stream's feedback: each entry becomes a label or a dead letter, once and in order."""
 
 import math
 import re
 import time
+from functools import partial
 
-import msgspec
+from msgspec.structs import replace
 
-from tagtide.chain.document import MAX_DOCUMENT_BYTES, Document
+from tagtide.chain.document import AUDIT, CORRECTION, Document, check_size
+from tagtide.corpus.labels import names_in, unprinted
 from tagtide.errors import DocumentError
 from tagtide.redis.server import Server
-from tagtide.store.labels import Stored, checked_label, write
-from tagtide.store.standing import decode, read_standing, remember
+from tagtide.store.inputs import (
+    ENTRY_ID,
+    applied_up_to,
+    feedback_cursor,
+    feedback_waits,
+    find_input,
+    own_document,
+    waiting_feedback,
+)
+from tagtide.store.labelling import Stored, give
+from tagtide.store.ledger import Ledger, edit
+from tagtide.store.outbox import owe_dead_letter, owe_revision, relay
+from tagtide.store.records import BEGINNING, STANDING
+from tagtide.store.topics import Topics, parts_of
 from tagtide.text.spans import normalize
 from tagtide.transport.delivery import DeadLetter
 from tagtide.transport.entries import Fields, Layout
 
-_REASON_PREFIX = "feedback: "
-_ENTRY_ID = re.compile(r"\d{1,19}-\d{1,19}", re.ASCII)
+_BETWEEN_TOPICS = re.compile("[,，;；|#、]")
 _PAGE = 32
+_MOST_TOPICS = 100
 
 
-def share_layout(server: Server, layout: Layout) -> None:
-    """Let commands that were not given the daemon's settings read entries as it does."""
-    remember(server, "layout", msgspec.json.encode(layout).decode())
-
-
-def layout_in_use(server: Server, own: Layout) -> Layout:
-    shared = read_standing(server).layout
-    return decode(shared, Layout) if shared and own == Layout() else own
-
-
-def apply_feedback(server: Server, layout: Layout, seconds: float = math.inf) -> Stored:
+def apply_feedback(stream: Server, layout: Layout, seconds: float = math.inf) -> Stored:
     """Work until none is waiting, or `seconds` have passed. Many processes may do so at once."""
-    stored, deadline = Stored(), time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        applied = read_standing(server).feedback
-        entries = server.call("XRANGE", server.keys.feedback, f"({applied}", "+", "COUNT", _PAGE)
-        if not entries:
-            break
-        items = [(at.decode(), _judge(server, layout, at.decode(), each)) for at, each in entries]
-        stored = stored.plus(write(server, items, correcting=True, applied=applied))
+    stored, relayed, deadline = Stored(), BEGINNING, time.monotonic() + seconds
+    while feedback_waits(stream) and time.monotonic() < deadline:
+        stored = stored.plus(edit(stream.store, partial(_apply_page, stream, layout)))
+        relayed = relay(stream.store, relayed)
     return stored
 
 
-def correction(server: Server, layout: Layout, source: str, label: str) -> Document:
-    """The input entry `source`, with `label`. Raises DocumentError."""
-    return _labelled(_find(server, layout, source), label)
+def _apply_page(stream: Server, layout: Layout, ledger: Ledger) -> Stored:
+    applied, documents, dead = applied_up_to(stream), [], 0
+    ledger.transaction.expect(
+        STANDING, feedback_cursor(stream), "" if applied == BEGINNING else applied
+    )
+    for entry, fields in waiting_feedback(stream, applied, _PAGE):
+        applied = entry.decode()
+        try:
+            document = _labelled(stream, layout, fields, ledger.topics)
+            if document.source:
+                owe_revision(ledger, stream, document)
+            documents.append(document)
+        except DocumentError as error:
+            owe_dead_letter(ledger, stream, DeadLetter(applied, f"feedback: {error}", fields))
+            dead += 1
+    stored = give(ledger, documents)
+    ledger.transaction.do("HSET", STANDING, feedback_cursor(stream), applied)
+    return stored._replace(dead=dead)
 
 
-def _judge(server: Server, layout: Layout, entry: str, fields: Fields) -> Document | DeadLetter:
-    try:
-        named = dict(zip(fields[::2], fields[1::2], strict=True))
-        if b"label" not in named:
-            raise DocumentError("it has no `label` field; add one with the document's topic")
-        source = named.get(b"source", b"").decode(errors="replace").strip()
-        return _labelled(_document(server, layout, source, fields), _label(named[b"label"], layout))
-    except DocumentError as error:
-        return DeadLetter(entry, f"{_REASON_PREFIX}{error}", fields)
+def _labelled(stream: Server, layout: Layout, fields: Fields, known: Topics) -> Document:
+    pairs = list(zip(fields[::2], fields[1::2], strict=True))
+    cells = [_text(value, layout) for name, value in pairs if name in (b"label", b"labels")]
+    if not cells:
+        raise DocumentError("it has no `label` field; add one with the document's topic")
+    named = dict(pairs)
+    source = named.get(b"source", b"").decode(errors="replace").strip()
+    document = corrected(_document(stream, layout, source, fields), cells, known)
+    is_audit = named.get(b"audit", b"").strip().lower() in (b"1", b"true")
+    source = source if ENTRY_ID.fullmatch(source) else ""
+    return replace(document, source=source, given=AUDIT if is_audit else CORRECTION)
 
 
-def _label(raw: bytes, layout: Layout) -> str:
+def corrected(document: Document, cells: list[str], known: Topics) -> Document:
+    """The document with the topics that a person wrote, which `known` gains."""
+    parts = document.title, document.text, document.html
+    if not any(normalize(parts)):
+        raise DocumentError("the document has no text to learn from")
+    check_size(*parts)  # decoding can make a text larger than its entry
+    names = [str(name) for cell in cells for name in names_in(unprinted(cell))] or [""]
+    if len(names) > _MOST_TOPICS:
+        raise DocumentError(f"a label is over the limit of {_MOST_TOPICS} topics")
+    numbers = [known.ensure(topic) for topic in [t for name in names for t in _parted(name, known)]]
+    return replace(document.with_topics(known.paths(numbers)), given=CORRECTION)
+
+
+def _parted(name: str, known: Topics) -> list[str]:
+    """`体育,国际` is two topics if the project has those two, and none of that name."""
+    parts_of(name)
+    parts = [part for part in _BETWEEN_TOPICS.split(name) if part.strip()]
+    if len(parts) > 1 and known.find(name) is None and None not in map(known.find, parts):
+        return parts
+    return [name]
+
+
+def _text(raw: bytes, layout: Layout) -> str:
     try:
         return raw.decode(layout.encoding)
     except UnicodeDecodeError:
@@ -69,41 +108,14 @@ def _label(raw: bytes, layout: Layout) -> str:
         ) from None
 
 
-def _document(server: Server, layout: Layout, source: str, fields: Fields) -> Document:
+def _document(stream: Server, layout: Layout, source: str, fields: Fields) -> Document:
     """From the source if it is still there, or else from the entry's own fields."""
-    problems = []
-    if source:
+    try:
+        return find_input(stream, layout, source) if source else own_document(layout, fields)
+    except DocumentError as error:
+        if not source:
+            raise DocumentError(f"it has no `source`, and {error}") from None
         try:
-            return _find(server, layout, source)
-        except DocumentError as error:
-            problems.append(error)
-    for own in dict.fromkeys([layout, Layout(encoding=layout.encoding)]):
-        try:
-            return own.read(fields)[0]
-        except DocumentError as error:
-            problems.append(error)
-    raise problems[0] if source else DocumentError(f"it has no `source`, and {problems[0]}")
-
-
-def _find(server: Server, layout: Layout, source: str) -> Document:
-    if not _ENTRY_ID.fullmatch(source):
-        raise DocumentError(
-            f"the source {source[:40]!r} is not an entry's ID, such as 1700000000000-0; "
-            "take it from the `source` field of the label, not from `id`"
-        )
-    for _, fields in server.call("XRANGE", server.keys.input, source, source):
-        return layout.read(fields)[0]
-    raise DocumentError(
-        f"the source {source} is gone from the stream {server.keys.input}, or was never in it; "
-        "give the label with the document's own text, as feedback or to `tagtide learn`"
-    )
-
-
-def _labelled(document: Document, label: str) -> Document:
-    parts = document.title, document.text, document.html
-    if not any(normalize(parts)):
-        raise DocumentError("the document has no text to learn from")
-    # Decoding can make a text larger than its entry, and one such label would fail every round.
-    if sum(len(part.encode(errors="replace")) for part in parts) > MAX_DOCUMENT_BYTES:
-        raise DocumentError(f"the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB")
-    return msgspec.structs.replace(document, label=checked_label(label))
+            return own_document(layout, fields)
+        except DocumentError:
+            raise error from None

@@ -1,43 +1,77 @@
 """The right to retrain. Every write of a round checks it, so a holder that stalls does no harm."""
 
 import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from tagtide.errors import ServerError
-from tagtide.redis.scripts import script
-from tagtide.redis.server import Server
+from tagtide.redis.server import RedisError, Server
+from tagtide.store.records import LEASE, STANDING
+from tagtide.store.transaction import Transaction
 
 LEASE_SECONDS = 15
+_WAIT_SECONDS = 0.2
 LOST = "it lost its lease: the server was restarted, flushed or out of reach"
 
 
-def is_leased(server: Server) -> bool:
-    return bool(server.call("EXISTS", Lease(server).key))
+def is_leased(store: Server) -> bool:
+    return bool(store.call("EXISTS", store.keys.named(LEASE)))
 
 
 @dataclass(frozen=True)
 class Lease:
-    server: Server
+    store: Server
     token: str = field(default_factory=lambda: secrets.token_hex(8))
 
-    @property
-    def key(self) -> str:
-        return self.server.keys.named("lease")
-
-    def acquire(self, seconds: int = LEASE_SECONDS) -> bool:
-        return bool(self.server.call("SET", self.key, self.token, "NX", "EX", seconds))
+    def acquire(self) -> bool:
+        key = self.store.keys.named(LEASE)
+        return bool(self.store.call("SET", key, self.token, "NX", "EX", LEASE_SECONDS))
 
     def renew(self) -> bool:
-        return self.attempt("EXPIRE", self.key, LEASE_SECONDS)
+        return self.transaction().do("EXPIRE", LEASE, LEASE_SECONDS).commit()
 
     def release(self) -> None:
-        self.attempt("DEL", self.key)
+        self.transaction().do("DEL", LEASE).commit()
 
-    def attempt(self, command: str, key: str, *arguments: object) -> bool:
-        """Run the command if the lease is still held, and say whether it was."""
-        guarded = "EVAL", script("leased"), 2, self.key, key, self.token
-        return bool(self.server.call(*guarded, command, *arguments))
+    def transaction(self) -> Transaction:
+        """One that commits only while the lease is held."""
+        return Transaction(self.store).expect(LEASE, "", self.token)
 
     def write(self, command: str, key: str, *arguments: object) -> None:
-        if not self.attempt(command, key, *arguments):
+        if not self.transaction().do(command, key, *arguments).commit():
             raise ServerError(LOST)
+
+    def note(self, name: str, value: bytes | str) -> bool:
+        """Set a field of the standing, if the lease is still held."""
+        return self.transaction().do("HSET", STANDING, name, value).commit()
+
+
+def wait_for_lease(store: Server, waiting: Callable[[], None]) -> Lease:
+    """If a round is running, call `waiting` once and go after it."""
+    lease = Lease(store)
+    if not lease.acquire():
+        waiting()
+        while not lease.acquire():
+            time.sleep(_WAIT_SECONDS)
+    return lease
+
+
+@contextmanager
+def leased(store: Server, waiting: Callable[[], None] = lambda: None) -> Iterator[Lease]:
+    """Hold the lease for work in this process."""
+    lease, done = wait_for_lease(store, waiting), threading.Event()
+
+    def keep_alive() -> None:
+        while not done.wait(LEASE_SECONDS / 5):
+            with suppress(RedisError):
+                lease.renew()
+
+    threading.Thread(target=keep_alive, daemon=True).start()
+    try:
+        yield lease
+    finally:
+        done.set()
+        lease.release()

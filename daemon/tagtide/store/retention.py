@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tagtide.redis.server import Server
-from tagtide.store.standing import read_standing
+from tagtide.store.inputs import applied_up_to
 from tagtide.transport.trimming import trim_stream
 
 Retention = Mapping[str, float]  # seconds to keep, by the stream's key
@@ -11,5 +11,5 @@ Retention = Mapping[str, float]  # seconds to keep, by the stream's key
 
 def trim(server: Server, key: str, seconds: float) -> int:
     """Remove some of the entries that are due. Returns how many."""
-    applied = read_standing(server).feedback if key == server.keys.feedback else ""
+    applied = applied_up_to(server) if key == server.keys.feedback else ""
     return trim_stream(server, key, seconds, applied)

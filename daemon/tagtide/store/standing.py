@@ -1,55 +1,33 @@
-"""The small hash that says where learning stands, and the format of all that is stored."""
-
-from collections.abc import Sequence
-from typing import Literal, TypeVar
+"""The small hash that says where a project's learning stands."""
 
 import msgspec
 
 from tagtide.errors import ServerError
-from tagtide.redis.scripts import script
 from tagtide.redis.server import Server
-from tagtide.transport.inspection import inspect_storage
-
-T = TypeVar("T")
-
-FORMAT = 1
-BEGINNING = "0-0"
-
-
-class Inputs(msgspec.Struct, frozen=True):
-    """What a round had to learn from. While these are equal, nothing is new."""
-
-    labels: str = BEGINNING
-    pool: int = 0
-    chain: str = ""
-
-
-class CandidateScore(msgspec.Struct, frozen=True):
-    recipe: str
-    incumbent: bool
-    accuracy: float | None
-    error: str = ""
-
-
-class Round(msgspec.Struct, frozen=True, kw_only=True):
-    id: str
-    outcome: Literal["promoted", "kept", "failed"]
-    reason: str
-    model: str  # the live version afterwards
-    finished_at: float  # by the server's clock
-    seconds: float
-    candidates: list[CandidateScore] = []
-    inputs: Inputs = Inputs()
+from tagtide.store.records import (
+    BEGINNING,
+    FORMAT,
+    STANDING,
+    Inputs,
+    Round,
+    damaged,
+    decode,
+    text_pairs,
+)
+from tagtide.store.transaction import Transaction
 
 
 class Standing(msgspec.Struct, frozen=True):
-    created: str = ""  # differs after a flush
-    labels: str = BEGINNING  # the last entry in the log of human labels
-    feedback: str = BEGINNING  # the last entry applied
+    format: str = ""  # empty until a label or a topic is stored
+    labels: str = BEGINNING  # the position of the last change to a label
+    topics: str = ""  # these two are digests: see `write_topics`
+    meaning: str = ""
     pool_added: int = 0
     pool_bytes: int = 0
     live: str = ""
     held: bool = False
+    measured: str = ""  # differs each time that a model is measured
+    forgetting: bool = False  # an erasure has begun, and is to be finished
     # The rest are JSON.
     chain: str | None = None  # empty for the default chain; None until one is chosen
     layout: str = ""
@@ -59,66 +37,32 @@ class Standing(msgspec.Struct, frozen=True):
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(self.labels, self.pool_added, self.chain or "")
+        return Inputs(self.labels, self.pool_added, self.chain or "", self.meaning)
 
     @property
     def finished_round(self) -> Round | None:
         return decode(self.last_round, Round) if self.last_round else None
 
 
-def standing_key(server: Server) -> str:
-    return server.keys.named("learning")
+def read_standing(store: Server) -> Standing:
+    """Everything is read after this, so here a store of an earlier format is brought up to date."""
+    fields = text_pairs(store.call("HGETALL", store.keys.named(STANDING)))
+    if (found := fields.get("format", str(FORMAT))) == "1" or "migrating" in fields:
+        from tagtide.store.migration import migrate  # it loads compiled code
 
-
-def pool_key(server: Server) -> str:
-    return server.keys.named("pool")
-
-
-def read_standing(server: Server) -> Standing:
-    fields = text_pairs(server.call("HGETALL", standing_key(server)))
-    if (found := fields.get("format", str(FORMAT))) not in map(str, range(1, FORMAT + 1)):
+        migrate(store)
+        return read_standing(store)
+    if found != str(FORMAT):
         raise ServerError(
-            f"the labels and models of {server.keys.input} on {server.address} have format "
+            f"the labels and models of {store.keys.input} on {store.address} have format "
             f"{found[:20]}, and this release reads up to {FORMAT}; upgrade tagtide"
         )
     try:
         return msgspec.convert(fields, Standing, strict=False)
     except msgspec.ValidationError as error:
-        raise _damaged("state", error) from None
+        raise damaged("state", error) from None
 
 
-def topic_sizes(server: Server) -> dict[str, int]:
-    """How many documents humans have given each label."""
-    sizes = text_pairs(server.call("HGETALL", server.keys.named("human:sizes")))
-    return {label: int(size) for label, size in sorted(sizes.items())}
-
-
-def remember(server: Server, name: str, value: str) -> None:
-    server.call("EVAL", script("remember"), 1, standing_key(server), name, value)
-
-
-def refuse_eviction(server: Server) -> None:
-    storage = inspect_storage(server)
-    if storage and (policy := storage.eviction_policy).startswith("allkeys-"):
-        raise ServerError(
-            f"{server.address} can evict human labels, since its maxmemory-policy is {policy}; "
-            "set it to noeviction, or accept the risk with --allow-eviction"
-        )
-
-
-def text_pairs(reply: Sequence[bytes]) -> dict[str, str]:
-    texts = [part.decode(errors="replace") for part in reply]
-    return dict(zip(texts[::2], texts[1::2], strict=True))
-
-
-def decode(data: bytes | str, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(data, type=kind)
-    except msgspec.DecodeError as error:
-        raise _damaged(kind.__name__.lower(), error) from None
-
-
-def _damaged(what: str, error: Exception) -> ServerError:
-    return ServerError(
-        f"a stored {what} is damaged ({error}); restore the server's data from a backup"
-    )
+def remember(store: Server, name: str, value: str) -> None:
+    """Even on a full server, where a daemon must still start and drain it."""
+    Transaction(store).even_if_full(STANDING).do("HSET", STANDING, name, value).commit()

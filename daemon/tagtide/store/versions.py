@@ -1,20 +1,20 @@
 """The history of models: which one is live, publishing the next, and going back."""
 
+from collections.abc import Collection
+
 import msgspec
 
-from tagtide.errors import ConfigError, ModelFileError, ServerError
-from tagtide.redis.scripts import script
+from tagtide.errors import ConfigError, ServerError
 from tagtide.redis.server import Server
-from tagtide.store.blobs import Blob, read_blob
+from tagtide.store.blobs import Blob, sweep_blobs
 from tagtide.store.lease import LOST, Lease
-from tagtide.store.standing import (
-    CandidateScore,
-    Inputs,
-    Round,
-    decode,
-    read_standing,
-    standing_key,
-)
+from tagtide.store.records import STANDING, VERSIONS, CandidateScore, Inputs, Round, decode
+from tagtide.store.standing import read_standing
+from tagtide.store.transaction import Transaction
+
+MEASURES = "models:measures"
+#: Of held-out labels: the topics that a person gave, those that the model did, and how often.
+Outcomes = list[tuple[tuple[int, ...], tuple[int, ...], int]]
 
 
 class Version(msgspec.Struct, frozen=True, kw_only=True):
@@ -24,83 +24,109 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
     published_at: float
     chain: str
     recipe: str
-    accuracy: float | None  # cross-validated on human labels
+    held_out: float | None  # the share of held-out labels that its recipe got right
     reason: str
     candidates: list[CandidateScore]
-    topics: list[str]
+    topics: list[str]  # as they were called then
+    topic_ids: list[int]
+    withheld: list[int] = []  # the topics that had too few examples
     human_labels: int
     unlabeled: int
     inputs: Inputs
     model: Blob
     pool: Blob  # the unlabeled documents that taught it
+    # Release 0.1.0 kept neither of these.
+    learned: Blob | None = None  # a `Learned`
+    outcomes: Blob | None = None
 
 
-def list_versions(server: Server) -> list[Version]:
+class Counts(msgspec.Struct, frozen=True):
+    """A model of the human labels alone, which the next round updates with what has changed."""
+
+    model: Blob
+    labels: Blob  # the topics of each fingerprint
+    chain: str
+
+
+def list_versions(store: Server) -> list[Version]:
     """Newest first."""
-    versions = [decode(record, Version) for record in server.call("HVALS", _key(server))]
+    read_standing(store)
+    versions = [decode(each, Version) for each in store.call("HVALS", store.keys.named(VERSIONS))]
     return sorted(versions, key=lambda version: -version.number)
 
 
-def get_version(server: Server, name: str) -> Version | None:
-    record = server.call("HGET", _key(server), name)
+def get_version(store: Server, name: str) -> Version | None:
+    record = store.call("HGET", store.keys.named(VERSIONS), name)
     return decode(record, Version) if record else None
 
 
-def find_version(server: Server, prefix: str = "") -> Version:
+def find_version(store: Server, prefix: str = "") -> Version:
     """The one version that starts with `prefix`, or else the live one."""
-    wanted = prefix or read_standing(server).live
-    versions = list_versions(server)
+    wanted, versions = prefix or read_standing(store).live, list_versions(store)
     if not versions:
-        raise ConfigError(
-            f"the stream {server.keys.input} has no model yet; store labels with "
-            "`tagtide learn CORPUS`, then `tagtide run` or `tagtide retrain` trains one"
-        )
+        raise ConfigError(f"the project {store.keys.input} has no model yet", "learn")
     matches = [version for version in versions if version.version.startswith(wanted)]
     if len(matches) != 1:
         how_many = "more than one" if matches else "no"
-        raise ConfigError(f"{how_many} stored model is {wanted}; `tagtide models` lists them")
+        raise ConfigError(f"{how_many} stored model is {wanted}", "models")
     return matches[0]
-
-
-def model_bytes(server: Server, version: Version) -> bytes:
-    try:
-        return read_blob(server, version.model)
-    except ModelFileError as error:
-        raise ModelFileError(
-            f"cannot open the model {version.version}: {error}; run `tagtide retrain`"
-        ) from None
 
 
 def publish(lease: Lease, version: Version, round_: Round, live: str, keep: int) -> bool:
     """Put `version` in the place of `live`, unless a rollback has come between."""
-    server = lease.server
-    others = [old.version for old in list_versions(server) if old.version != version.version]
+    others = [old.version for old in list_versions(lease.store) if old.version != version.version]
     others.sort(key=lambda name: name != version.replaced)  # a rollback would want it most
-    keys = lease.key, standing_key(server), _key(server)
-    records = version.version, msgspec.json.encode(version), msgspec.json.encode(round_)
-    dropped = others[keep - 1 :]
-    reply = server.call("EVAL", script("publish"), 3, *keys, lease.token, live, *records, *dropped)
-    if reply == 0:
+    writes = lease.transaction().expect(STANDING, "live", live).expect(STANDING, "held", "")
+    writes.do("HSET", VERSIONS, version.version, msgspec.json.encode(version))
+    writes.do("HSET", STANDING, "live", version.version, "last_round", msgspec.json.encode(round_))
+    if _dropping(writes, others[keep - 1 :]).commit():
+        return True
+    if not lease.transaction().commit():
         raise ServerError(LOST)
-    return bool(reply == 1)
+    return False
 
 
-def roll_back(server: Server, prefix: str = "") -> str:
+def drop(lease: Lease, names: Collection[str]) -> None:
+    while True:
+        if (live := read_standing(lease.store).live) in names:
+            raise ConfigError(f"{live} is the live model; replace it first", "retrain")
+        if _dropping(lease.transaction().expect(STANDING, "live", live), names).commit():
+            return sweep(lease)
+        if not lease.transaction().commit():
+            raise ServerError(LOST)
+
+
+def _dropping(writes: Transaction, names: Collection[str]) -> Transaction:
+    for name in names:
+        writes.do("HDEL", VERSIONS, name).do("HDEL", MEASURES, name)
+    return writes
+
+
+def sweep(lease: Lease) -> None:
+    """Delete the data that no record names, such as what a killed round left behind."""
+    versions = list_versions(lease.store)
+    measured = {
+        name.decode() for name in lease.store.call("HKEYS", lease.store.keys.named(MEASURES))
+    }
+    _dropping(lease.transaction(), measured - {each.version for each in versions}).commit()
+    blobs = [blob for v in versions for blob in (v.model, v.pool, v.learned, v.outcomes) if blob]
+    if record := read_standing(lease.store).counts:
+        counts = decode(record, Counts)
+        blobs += [counts.model, counts.labels]
+    sweep_blobs(lease, blobs)
+
+
+def roll_back(store: Server, prefix: str = "") -> str:
     """Serve a stored version until `release`: by default, the one before the live one."""
-    found = find_version(server, prefix)
+    found = find_version(store, prefix)
     target = found.version if prefix else found.replaced
-    if not server.call("EVAL", script("hold"), 2, standing_key(server), _key(server), target):
-        raise ConfigError(
-            f"no model from before {found.version} is stored; `tagtide models` lists those that "
-            "are, and `tagtide models rollback VERSION` holds any of them"
-        )
+    record = store.call("HGET", store.keys.named(VERSIONS), target)
+    hold = Transaction(store).do("HSET", STANDING, "live", target, "held", "1")
+    if not (record and hold.expect(VERSIONS, target, record.decode()).commit()):
+        raise ConfigError(f"no model from before {found.version} is stored", "models")
     return target
 
 
-def release(server: Server) -> bool:
+def release(store: Server) -> bool:
     """Let rounds publish again. Returns whether they could not."""
-    return bool(server.call("HDEL", standing_key(server), "held"))
-
-
-def _key(server: Server) -> str:
-    return server.keys.named("models")
+    return bool(store.call("HDEL", store.keys.named(STANDING), "held"))

@@ -41,7 +41,7 @@ def run_daemon(settings: Settings) -> None:
     with server.explained():
         for each in servers:
             check_worker_permissions(each)
-        models = fixed or LiveModel(server)
+        models = fixed or LiveModel(server, settings)
 
         def make_worker(vitals: Vitals, condemned: Mapping[str, str]) -> Worker:
             attached = _worker_hooks(server, settings, vitals)

@@ -29,8 +29,8 @@ class _Part(NamedTuple):
 class PoolKeeper(WorkerHook):
     """Holds up to a pool's worth back while busy, so a stream that fits the pool is kept whole."""
 
-    def __init__(self, server: Server, bounds: Bounds) -> None:
-        self._server, self._bounds = server, bounds
+    def __init__(self, store: Server, bounds: Bounds) -> None:
+        self._store, self._bounds = store, bounds
         self._waiting: list[_Part] = []
         self._documents = self._bytes = 0
         self._busy_at = self._write_at = 0.0
@@ -69,7 +69,7 @@ class PoolKeeper(WorkerHook):
             documents += part.documents
             size += part.size
         if documents:
-            add_to_pool(self._server, documents, self._bounds)
+            add_to_pool(self._store, documents, self._bounds)
 
     def _take(self, index: int) -> _Part:
         part = self._waiting.pop(index)
@@ -90,13 +90,16 @@ def _with_words(tagged: Tagged) -> list[Document]:
 class TrafficCounter(WorkerHook):
     """Sends the last full window apart from the rest, so that "recent" is so at any speed."""
 
-    def __init__(self, server: Server) -> None:
-        self._server = server
+    def __init__(self, store: Server) -> None:
+        self._store, self._model = store, ""
         self._older, self._full, self._filling = Sums(), Sums(), Sums()
 
     def committed(self, tagged: Tagged, receipt: Receipt) -> None:
+        if tagged.model != self._model:
+            self.tick()
+            self._model = tagged.model
         scores, unknown = float(tagged.scores.sum()), float(tagged.unknown_share.sum())
-        self._filling.absorb(Sums(len(tagged.labels), scores, unknown, Counter(tagged.labels)))
+        self._filling.absorb(Sums(len(tagged.labels), scores, unknown, Counter(tagged.likeliest)))
         if self._filling.documents >= WINDOW:
             self._older.absorb(self._full)
             self._full, self._filling = self._filling, Sums()
@@ -106,7 +109,7 @@ class TrafficCounter(WorkerHook):
         self._older, self._full, self._filling = Sums(), Sums(), Sums()
         for sums in waiting:
             if sums.documents:
-                add_traffic(self._server, sums)
+                add_traffic(self._store, self._model, sums)
 
     def close(self) -> None:
         self.tick()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from tagtide.cli.commands.versions import print_round
+from tagtide.cli.commands.models import print_round
 from tagtide.cli.terminal import print_table
 
 if TYPE_CHECKING:

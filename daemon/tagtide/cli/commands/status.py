@@ -1,32 +1,29 @@
 """`tagtide status`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from tagtide.cli.options import ConfigOption, RedisOption, StreamOption, connected
-from tagtide.cli.terminal import one_line, print_json
+from tagtide.cli.options import JsonOption, on_project
+from tagtide.cli.terminal import one_line, percent, print_json
 
 if TYPE_CHECKING:
-    from tagtide.monitoring.overview import Drift
-    from tagtide.monitoring.status import Status
+    from tagtide.monitoring.drift import Drift
+    from tagtide.monitoring.overview import LearningOverview, Precision
+    from tagtide.monitoring.status import Flow, Status
+    from tagtide.operations.project import Project
 
 commands = typer.Typer()
 
 
 @commands.command()
-def status(
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
-    redis: RedisOption = None,
-    stream: StreamOption = None,
-    config: ConfigOption = None,
-) -> None:
-    """Show the backlog, the workers, the live model, and what needs attention."""
-    from tagtide.monitoring.status import gather_status
+@on_project
+def status(as_json: JsonOption = False, *, project: "Project") -> None:
+    """Show the backlog, the live model, and what needs attention."""
+    from tagtide.operations.status import status
 
-    with connected(config, redis=redis, stream=stream) as (settings, server):
-        found = gather_status(server, settings)
+    found = status(project)
     if as_json:
         print_json(found.flattened())
         return
@@ -38,6 +35,8 @@ def status(
 def _delivery(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Stream", f"{found.stream} on {found.server}"
     yield "Backlog", _backlog(found)
+    for flow in found.streams if len(found.streams) > 1 else ():
+        yield "", f"{flow.stream}: {_backlog(flow)}"
     yield "Rate", f"{found.rate:,.1f} a second, over the last minute"
     yield "Workers", str(found.workers)
     for daemon in found.daemons:
@@ -46,11 +45,14 @@ def _delivery(found: "Status") -> Iterator[tuple[str, str]]:
         facts += [f"{daemon.restarts:,} restarted"] if daemon.restarts else []
         facts += [daemon.metrics] if daemon.metrics else []
         yield "", ", ".join(facts)
-    yield "Labels", f"{found.labels:,}"
+    yield (
+        "Tags",
+        f"{found.labels:,}" + f", and {found.revisions:,} revisions" * bool(found.revisions),
+    )
     yield "Dead letters", f"{found.dead:,}" + ("; `tagtide dead` says why" if found.dead else "")
 
 
-def _backlog(found: "Status") -> str:
+def _backlog(found: "Flow") -> str:
     if not found.backlog:
         return "0"
     return (
@@ -63,7 +65,13 @@ def _backlog(found: "Status") -> str:
 def _learning(found: "Status") -> Iterator[tuple[str, str]]:
     learning = found.learning
     yield "Model", _model(found)
+    if learning.model:
+        yield "Accuracy", _accuracy(learning)
+    if learning.precision:
+        yield "Precision", _precision(learning.precision)
     yield "Human labels", f"{learning.human_labels:,} (topics: {len(learning.topics):,})"
+    if withheld := learning.withheld_topics:
+        yield "", f"too few to publish: {one_line(', '.join(withheld), 200)}; see `tagtide topics`"
     yield "Pool", f"{learning.pool_documents:,} documents, {learning.pool_bytes / 2**20:.1f} MiB"
     rounds = ["running now"] if learning.retraining_now else []
     if last := learning.last_round:
@@ -82,9 +90,27 @@ def _model(found: "Status") -> str:
             return f"{found.model}, from a file"
         return "none yet" + ("" if learning.human_labels else "; teach one with `tagtide learn`")
     facts = [learning.model, f"chain {learning.chain}", f"{_span(learning.model_age_seconds)} old"]
-    facts += [f"{learning.accuracy:.1%} cross-validated"] if learning.accuracy is not None else []
     facts += ["held by a rollback"] if learning.held else []
     return ", ".join(facts)
+
+
+def _accuracy(learning: "LearningOverview") -> str:
+    if not learning.accuracy_interval:
+        return (
+            f"not measured yet; label at least {learning.audits_needed} more documents with "
+            "`tagtide review --audit`"
+        )
+    low, high = map(percent, learning.accuracy_interval)
+    basis = f"95% interval {low} to {high}, from {learning.audits:,} audits"
+    return f"{percent(learning.accuracy)} of the stream ({basis})"
+
+
+def _precision(precision: "Precision") -> str:
+    if precision.min_score is None:
+        more = f"at least {precision.audits_needed:,} more audits (`tagtide review --audit`)"
+        return f"{precision.wanted:g} needs {more}; until then every tag is unsure"
+    cut = f"publishing scores from {precision.min_score:.2f}"
+    return f"{precision.wanted:g}, by {cut}: about {precision.coverage:.0%} of the stream"
 
 
 def _drift(drift: "Drift | None") -> str:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from tagtide.chain.document import Document
 from tagtide.corpus import read_labelled
 from tagtide.redis.server import Server
-from tagtide.retraining.round import retrain
+from tagtide.retraining.round import Retraining
 from tagtide.runtime.settings import Settings
-from tagtide.store.labels import store_labels
-from tagtide.store.lease import Lease
-from tagtide.store.standing import Round, text_pairs
+from tagtide.store.labelling import store_labels
+from tagtide.store.lease import leased
+from tagtide.store.records import Round, text_pairs
 from tagtide.transport.streams import publish, scan
 from tagtide.worker.serving import LiveModel, learning_hooks
 from tagtide.worker.worker import Worker
@@ -19,7 +19,6 @@ from tagtide.worker.worker import Worker
 _LABELS_PER_TOPIC = 3
 _TEST_EVERY = 4
 _SETTINGS = Settings(burst=True)
-_LEASE_SECONDS = 3600  # nothing renews it in process, and a first run has code to compile
 
 
 class Sample(NamedTuple):
@@ -57,18 +56,15 @@ class Demo:
         store_labels(self.server, documents)
 
     def retrain(self) -> Round:
-        lease = Lease(self.server)
-        lease.acquire(_LEASE_SECONDS)
-        result = retrain(lease, _SETTINGS.models_kept)
-        lease.release()
-        return result
+        with leased(self.server) as lease:
+            return Retraining(lease, [self.server], _SETTINGS).run()
 
     def stream(self, documents: list[Document], pooled: bool) -> list[Verdict]:
         """Send the documents, without their labels, through a worker."""
         server = self.server
         sources = list(publish(server, server.keys.input, map(_SETTINGS.layout.write, documents)))
         hooks = learning_hooks(server, _SETTINGS) if pooled else []
-        Worker(server, _SETTINGS, LiveModel(server), hooks).run()
+        Worker(server, _SETTINGS, LiveModel(server, _SETTINGS), hooks).run()
         labels = [text_pairs(e.fields) for e in scan(server, server.keys.labels, len(sources))]
         by_source = {label["source"]: label for label in labels}
         return [

@@ -1,12 +1,14 @@
 -- Adds the documents that the pool lacks, then drops random ones until it is within its bounds.
 -- A document's chance of staying so falls with each newcomer, which favours the recent.
-local state, pool = KEYS[1], KEYS[2]
+local state, pool, forgotten = KEYS[1], KEYS[2], KEYS[3]
 local most_documents, most_bytes = tonumber(ARGV[1]), tonumber(ARGV[2])
 
 local size, added = redis.call('HLEN', pool), 0
 local bytes = size > 0 and tonumber(redis.call('HGET', state, 'pool_bytes')) or 0
+local any_forgotten = redis.call('EXISTS', forgotten) == 1
 for at = 3, #ARGV, 2 do
-  if redis.call('HSETNX', pool, ARGV[at], ARGV[at + 1]) == 1 then
+  local wanted = not any_forgotten or redis.call('HEXISTS', forgotten, ARGV[at]) == 0
+  if wanted and redis.call('HSETNX', pool, ARGV[at], ARGV[at + 1]) == 1 then
     added, bytes = added + 1, bytes + #ARGV[at + 1]
   end
 end

@@ -1,7 +1,13 @@
 -- Adds sums to the window that is filling. Once it is full it becomes the recent window, and the
 -- one that it replaces joins the earlier traffic, which is halved whenever it grows too old.
-local filling, recent, earlier = KEYS[1], KEYS[2], KEYS[3]
-local window, memory = tonumber(ARGV[1]), tonumber(ARGV[2])
+-- Only the live model's sums count, and a new one starts afresh: its figures are not its elder's.
+local standing, filling, recent, earlier = unpack(KEYS)
+local window, memory, model = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3]
+
+local live, counted = unpack(redis.call('HMGET', standing, 'live', 'traffic'))
+if live ~= model then return end
+if counted and counted ~= model then redis.call('DEL', filling, recent, earlier) end
+redis.call('HSET', standing, 'traffic', model)
 
 local function add(key, sums, first)
   for at = first, #sums, 2 do redis.call('HINCRBYFLOAT', key, sums[at], sums[at + 1]) end
@@ -9,7 +15,7 @@ end
 
 local function documents(key) return tonumber(redis.call('HGET', key, 'documents')) or 0 end
 
-add(filling, ARGV, 3)
+add(filling, ARGV, 4)
 if documents(filling) < window then return end
 
 if documents(earlier) > memory then

@@ -7,15 +7,25 @@ from pathlib import Path
 
 import pytest
 import typer
+from msgspec.structs import replace
 
 import tagtide
 from tagtide import Document
 from tagtide.cli.reviewing import Review
+from tagtide.redis.keys import Keys
 from tagtide.retraining.chains import chain_record
-from tagtide.store.labels import store_labels
+from tagtide.store.labelling import store_labels
+from tagtide.store.labels import read_labels
 from tagtide.store.standing import read_standing, remember
 from tagtide.store.versions import find_version
-from tests.support.live import human_labels, moody_chain, retrain_here, send, tag_waiting
+from tests.support.live import (
+    human_labels,
+    moody_chain,
+    retrain_here,
+    send,
+    store_corrections,
+    tag_waiting,
+)
 from tests.support.news import make_news, write_jsonl
 from tests.support.servers import entries
 
@@ -40,6 +50,7 @@ def test_from_labels_to_a_corrected_model_and_back(on_news, cli, redis_server, s
 
     assert "new topic" in on_news("correct", source, "天气").stderr
     server.client.xadd("{news}:feedback", {"text": "寒潮大雪", "label": "天气"})
+    on_news("topics", "add", "天气")
     result = json.loads(on_news("retrain", "--json").stdout)
     assert (result["outcome"], result["promoted"]) == ("promoted", True)
     history = rows(on_news("models", "--json").stdout)
@@ -96,15 +107,64 @@ def test_review_lists_only_unlabeled_documents_and_gives_none_a_label(on_news, s
 
 
 def test_review_takes_one_key_a_decision(model, monkeypatch, capsys):
-    documents = [Document(text) for text in ("一\x1b[2J", "二", "三", "四", "五")]
-    keys = iter(["1", "?", "b", "2", "s", "t", "3", "q"])
+    documents = [Document(text) for text in ("一\x1b[2J", "二", "三", "四", "五", "六", "七")]
+    keys = iter("1?b2st3n+12q")
     monkeypatch.setattr(typer, "getchar", lambda: next(keys))
     monkeypatch.setattr("builtins.input", lambda _: " 天气 ")
-    stored = []
-    assert Review(model, ["体育", "财经"], documents).run(stored.append) == 3
-    answers = [(document.text[0], document.label) for document in stored]
-    assert answers == [("一", "体育"), ("一", "财经"), ("三", "天气"), ("四", "天气")]
+    answers = []
+
+    def store(document, topics):
+        answers.append(document.text[0] + "".join(topics))
+        return topics
+
+    assert Review(model, ["体育", "财经"], documents).run(store) == 5
+    assert answers == ["一体育", "一财经", "三天气", "四天气", "五(none)", "六体育财经"]
     assert "\x1b[2J" not in capsys.readouterr().out
+
+
+def test_an_audit_does_not_show_the_models_guess(model, monkeypatch, capsys):
+    monkeypatch.setattr(typer, "getchar", lambda: "s")
+    for given, shown in (("audit", False), ("example", True)):
+        Review(model, ["体育"], [Document("央行利率股票", given=given)]).run(None)
+        assert ("财经" in capsys.readouterr().out) == shown
+
+
+def test_a_backup_restores_all_that_people_gave(on_news, cli, redis_server, server, tmp_path):
+    store_labels(server, make_news(2))
+    store_corrections(server, [Document("暴雨", source="5-0").with_topics(["天气", "社会 > 灾害"])])
+    store_labels(server, [Document("广告", label="(none)", given="audit")])
+    for name in ("backup.jsonl", "backup.csv", "backup.xlsx"):
+        on_news("export", tmp_path / name)
+        cli("learn", tmp_path / name, "--redis", redis_server.url, "--stream", name)
+        restored, original = read_labels(server.beside(Keys(name))), read_labels(server)
+        for key, document in original.documents.items():
+            copy = restored.documents[key]
+            assert copy.given_at == pytest.approx(document.given_at, abs=1)
+            assert replace(copy, given_at=0) == replace(document, given_at=0)
+
+
+def test_topics_and_labels_are_kept_from_the_command_line(on_news, server, tmp_path):
+    def names():
+        return {row["name"]: row["labels"] for row in rows(on_news("topics", "--json").stdout)}
+
+    store_labels(server, make_news(2))
+    (tmp_path / "topics.csv").write_text("name,keywords\n财经 > 股票,股市;涨停\n", "utf-8")
+    on_news("topics", "import", tmp_path / "topics.csv")
+    on_news("topics", "rename", "科技", "财经 > 科技")
+    on_news("topics", "merge", "健康", "体育")
+    assert names() == {"体育": 4, "财经": 4, "财经 > 科技": 2, "财经 > 股票": 0}
+
+    assert "--yes" in on_news("topics", "remove", "体育", ok=False, input="").stderr
+    on_news("topics", "remove", "体育", input="y\n")
+    (first, *others) = rows(on_news("labels", "--topic", "财经", "--json").stdout)
+    assert (len(others), "体育" in names()) == (3, False)
+    on_news("undo", "--yes")
+
+    (found,) = rows(on_news("labels", "--search", first["text"], "--json").stdout)
+    on_news("unlabel", found["key"], "--yes")
+    assert names()["财经"] == 3
+    assert "no label has" in on_news("unlabel", found["key"], "--yes", ok=False).stderr
+    assert len(rows(on_news("labels", "--suspect", "--count", 5, "--json").stdout)) == 5
 
 
 @pytest.mark.parametrize("where", ["a throwaway server", "fakeredis"])

@@ -7,16 +7,22 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tagtide import Document
+from tagtide.chain.identity import fingerprints
 from tagtide.errors import ServerError
 from tagtide.redis.server import connect
-from tagtide.store.feedback import apply_feedback, layout_in_use, share_layout
-from tagtide.store.labels import HumanLabels, Stored, store_labels
-from tagtide.store.standing import read_standing, refuse_eviction, topic_sizes
+from tagtide.store.feedback import apply_feedback
+from tagtide.store.inputs import layout_in_use, share_layout
+from tagtide.store.labelling import Stored, store_labels, take_back
+from tagtide.store.labels import read_labels, topic_sizes
+from tagtide.store.overrides import Overrides
+from tagtide.store.standing import read_standing
 from tagtide.transport.dead import dead_letters, replay
 from tagtide.transport.entries import Layout
-from tests.support.live import human_labels
+from tagtide.transport.inspection import refuse_eviction
+from tests.support.live import human_labels, retrain_here
 from tests.support.servers import entries
 
+_SIZES = {b"hash": "HLEN", b"stream": "XLEN", b"string": "EXISTS"}
 FEEDBACK, DEAD = "{news}:feedback", "{news}:dead"
 
 
@@ -36,18 +42,86 @@ def test_labels_that_differ_in_case_width_or_space_are_one_topic(server):
     assert topic_sizes(server) == {"Sport": 3}
 
 
-def test_the_latest_label_wins_and_earlier_states_can_be_recalled(server):
-    rng, expected, earlier = random.Random(0), {}, {}
-    for _ in range(30):
-        batch = [Document(f"text {rng.randrange(20)}", label=rng.choice("abc")) for _ in range(5)]
-        store_labels(server, batch, correcting=rng.random() < 0.5)
-        expected |= {document.text: document.label for document in batch}
-        earlier[read_standing(server).labels] = dict(expected)
-    assert human_labels(server) == expected
-    assert topic_sizes(server) == Counter(expected.values())
-    log = HumanLabels.read(server)
-    for position, then in earlier.items():
-        assert {document.text: document.label for document in log.as_of(position)} == then
+def test_the_latest_label_wins_and_the_counts_and_overrides_keep_step(server):
+    rng, expected, corrected, following = random.Random(0), {}, set(), Overrides(server)
+    for _ in range(60):
+        texts = [f"text {number}" for number in rng.sample(range(20), 5)]
+        if rng.random() < 0.2:
+            take_back(server, fingerprints(list(map(Document, texts))).tolist())
+            expected = {text: label for text, label in expected.items() if text not in texts}
+            corrected -= set(texts)
+        else:
+            given = rng.choice(["example", "correction"])
+            batch = [Document(text, label=rng.choice("abc"), given=given) for text in texts]
+            store_labels(server, batch)
+            changed = {d.text for d in batch if expected.get(d.text, d.label) != d.label}
+            corrected |= changed if given == "example" else set(texts)
+            expected |= {document.text: document.label for document in batch}
+        if rng.random() < 0.5:
+            continue
+        following.refresh()
+        overrides = {key: following.topics.paths(n) for key, n in following.by_fingerprint.items()}
+        assert overrides == {fingerprints([Document(t)])[0]: (expected[t],) for t in corrected}
+        assert human_labels(server) == expected
+        assert topic_sizes(server) == Counter(expected.values())
+
+
+def test_a_fingerprint_never_changes():
+    documents = [
+        Document("央行調降利率 ＧＤＰ"),
+        Document(title="Rates rise", text="Markets fell."),
+    ]
+    assert fingerprints(documents).tolist() == [2815379017607581123, 7558773850999285769]
+
+
+def test_repeated_feedback_stores_no_more_than_the_labels_held(server):
+    def stored():
+        keys = {key for key in server.client.scan_iter() if key != FEEDBACK.encode()}
+        return {
+            key: server.client.execute_command(_SIZES[server.client.type(key)], key) for key in keys
+        }
+
+    def send_and_apply(count):
+        for number in range(count):
+            server.client.xadd(
+                FEEDBACK, {"text": "央行降息", "label": "财经体育"[number % 4 // 2 * 2 :][:2]}
+            )
+        apply_feedback(server, Layout())
+
+    send_and_apply(4)
+    after_a_few = stored()
+    send_and_apply(600)
+    assert stored() == after_a_few
+
+
+def test_a_document_deleted_by_hand_is_left_out_until_it_is_learned_again(server, news):
+    store_labels(server, news)
+    server.client.hdel("{news}:human:texts", int(fingerprints(news[:1])[0]))
+    assert (len(human_labels(server)), len(read_labels(server).missing)) == (len(news) - 1, 1)
+    result = retrain_here(server)
+    assert (result.outcome, "1 label left out" in result.reason) == ("promoted", True)
+    store_labels(server, news)
+    assert len(human_labels(server)) == len(news)
+
+
+def test_feedback_may_give_several_topics_or_none(server):
+    store_labels(server, [Document("一", label="体育"), Document("二", label="国际")])
+    for text, *fields in (
+        ("三", "label", "体育,国际"),
+        ("四", "labels", '["體育", "财经 > 股票", "财经"]'),
+        ("五", "label", "体育", "label", "财经"),
+        ("六", "label", "(None)"),
+        ("七", "label", "Arts, Culture"),
+    ):
+        server.client.execute_command("XADD", FEEDBACK, "*", "text", text, *fields)
+    apply_feedback(server, Layout())
+    assert list(human_labels(server).values())[2:] == [
+        "体育 + 国际",
+        "体育 + 财经 > 股票",
+        "体育 + 财经",
+        "(none)",
+        "Arts, Culture",
+    ]
 
 
 def test_learning_the_same_labels_again_is_nothing_new(server, news):
@@ -76,9 +150,9 @@ def test_feedback_is_applied_once_and_in_order_however_many_apply_it(server):
         fields = {"text": f"text {number % 7}", "label": f"topic {number}"}
         server.client.xadd(FEEDBACK, fields if number % 10 else {"text": "no label"})
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda _: apply_feedback(server, Layout()), range(4)))
-    changes = HumanLabels.read(server).changes
-    assert [change.label for change in changes] == [f"topic {n}" for n in range(300) if n % 10]
+        tallies = list(threads.map(lambda _: apply_feedback(server, Layout()), range(4)))
+    assert human_labels(server) == {f"text {n % 7}": f"topic {n}" for n in range(300) if n % 10}
+    assert sum(each.new + each.replaced for each in tallies) == 270
     assert server.client.xlen(DEAD) == 30
 
 
@@ -133,7 +207,7 @@ def test_only_a_policy_that_can_evict_labels_is_refused(server):
 
 
 def test_a_later_format_is_neither_read_nor_written(server, news):
-    server.client.hset("{news}:learning", "format", 2)
-    with pytest.raises(ServerError, match=r"format 2.*upgrade"):
+    server.client.hset("{news}:learning", "format", 3)
+    with pytest.raises(ServerError, match=r"format 3.*upgrade"):
         store_labels(server, news)
     assert server.client.keys() == [b"{news}:learning"]

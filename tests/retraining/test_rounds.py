@@ -7,17 +7,23 @@ from msgspec.structs import replace
 
 import tagtide
 from tagtide import Document
+from tagtide.corpus import TopicRow
 from tagtide.errors import ConfigError, ModelFileError, ServerError
+from tagtide.monitoring.overview import learning_overview
+from tagtide.operations.topics import declare
 from tagtide.retraining import round as round_module
 from tagtide.retraining.chains import chain_record
+from tagtide.retraining.counts import label_changes
+from tagtide.runtime.settings import Settings
 from tagtide.store import blobs
-from tagtide.store.labels import HumanLabels, store_labels
+from tagtide.store.labelling import store_labels
+from tagtide.store.labels import read_labels
 from tagtide.store.lease import Lease
+from tagtide.store.models import load_version, taught_pool
 from tagtide.store.pool import Bounds, add_to_pool
 from tagtide.store.standing import read_standing, remember
 from tagtide.store.versions import find_version, list_versions, release, roll_back
-from tagtide.worker.serving import LiveModel, load_version
-from tests.support.live import retrain_here
+from tests.support.live import live_model, project_of, retrain_here, store_corrections
 from tests.support.news import make_news
 
 DATA = "{news}:models:data"
@@ -39,7 +45,8 @@ def stored_parts(server):
 
 
 def named_parts(server):
-    return {name for v in list_versions(server) for name in v.model.fields + v.pool.fields}
+    blobs = [(v.model, v.pool, v.learned, v.outcomes) for v in list_versions(server)]
+    return {name for parts in blobs for blob in parts for name in blob.fields}
 
 
 def watch_rounds(monkeypatch, watch):
@@ -61,20 +68,35 @@ def test_with_nothing_new_the_live_model_stays(server, first):
 def test_a_new_topic_needs_only_examples(server, first):
     store_labels(server, [Document(f"暴雨台风降温{n}", label="天气") for n in range(3)])
     assert retrain_here(server).outcome == "promoted"
-    assert LiveModel(server).current().tag("台风带来暴雨")[0].label == "天气"
+    assert live_model(server).current().tag("台风带来暴雨")[0].label == "天气"
 
 
-def test_unlabeled_text_is_promoted_and_its_pool_is_the_next_incumbent(server, monkeypatch):
+def test_a_topic_from_feedback_is_withheld_until_it_has_a_few_examples_or_is_declared(
+    server, first
+):
+    rain = [Document(f"暴雨台风降温{n}", label="天气") for n in "一二"]
+    store_corrections(server, [*rain, Document("彩票开奖号码", label="彩票")])
+    retrain_here(server)
+    assert learning_overview(server).withheld_topics == ["天气", "彩票"]
+    assert not {"天气", "彩票"} & set(live_model(server).current().labels)
+
+    declare(project_of(server), [TopicRow("彩票", (), "")], "add")
+    more = "寒潮来袭", "高温预警", "多云转晴", "大雾橙色", "沙尘天气"
+    store_corrections(server, [Document(text, label="天气") for text in more])
+    retrain_here(server)
+    assert learning_overview(server).withheld_topics == []
+    assert {"天气", "彩票"} < set(live_model(server).current().labels)
+
+
+def test_the_pool_that_taught_a_model_is_kept_with_it(server):
     store_labels(server, make_news(12, words=1) + make_news(8, seed=3, words=2, topical=0))
     first = retrain_here(server).model
     pool = [Document(document.text) for document in make_news(200, seed=1)]
     add_to_pool(server, pool, Bounds(10_000, 1 << 20))
     assert retrain_here(server).model != first
+
     add_to_pool(server, [Document(f"广告{n}") for n in range(900)], Bounds(100, 1 << 20))
-    incumbents = []
-    watch_rounds(monkeypatch, lambda *arguments, **_: incumbents.append(arguments[3]))
-    retrain_here(server)
-    assert set(incumbents[0].pool) == set(pool)
+    assert set(taught_pool(server, find_version(server))) == set(pool)
 
 
 def test_a_rollback_holds_until_it_is_released(server, first):
@@ -91,7 +113,7 @@ def test_a_rollback_holds_until_it_is_released(server, first):
 
 def test_a_rollback_with_nowhere_to_go_changes_nothing(server, first):
     for target in ("", "nonesuch"):
-        with pytest.raises(ConfigError, match="`tagtide models` lists"):
+        with pytest.raises(ConfigError, match=r"no (stored )?model"):
             roll_back(server, target)
     assert (read_standing(server).live, read_standing(server).held) == (first, False)
 
@@ -118,25 +140,25 @@ def test_a_round_that_loses_its_lease_while_saving_publishes_nothing(
     write, publish = Lease.write, round_module.publish
 
     def steal():
-        server.client.set(lease.key, "another")
+        server.client.set("{news}:lease", "another")
 
     def interrupted(self, command, key, *arguments):
         write(self, command, key, *arguments)
-        saved.extend([key] * (key == DATA))
+        saved.extend([key] * (key == "models:data"))
         if len(saved) == writes:
             steal()
 
     store_labels(server, make_news(1, seed=1))
-    lease.acquire(600)
+    lease.acquire()
     with monkeypatch.context() as patch:
         patch.setattr(blobs, "_PART_BYTES", 1000)
         patch.setattr(Lease, "write", interrupted)
         patch.setattr(round_module, "publish", lambda *given: steal() or publish(*given))
         with pytest.raises(ServerError, match="lost its lease"):
-            round_module.retrain(lease, 5)
+            round_module.Retraining(lease, [server], Settings()).run()
     lease.release()
-    assert server.client.getdel(lease.key) == b"another"
-    assert LiveModel(server).current().version == first
+    assert server.client.getdel("{news}:lease") == b"another"
+    assert live_model(server).current().version == first
     assert stored_parts(server) > named_parts(server)
     assert retrain_here(server).outcome == "promoted"
     assert stored_parts(server) == named_parts(server)
@@ -144,7 +166,7 @@ def test_a_round_that_loses_its_lease_while_saving_publishes_nothing(
 
 def test_a_large_model_is_stored_in_small_parts(server):
     lease, data = Lease(server), os.urandom(60_000_000)
-    lease.acquire(600)
+    lease.acquire()
     blob = blobs.write_blob(lease, data)
     assert blobs.read_blob(server, blob) == data
     assert max(server.client.hstrlen(DATA, name) for name in blob.fields) <= 1 << 20
@@ -152,15 +174,15 @@ def test_a_large_model_is_stored_in_small_parts(server):
 
 def test_a_damaged_model_is_never_served_and_a_round_repairs_it(server, first, monkeypatch):
     monkeypatch.setattr("tagtide.worker.serving._POLL_SECONDS", 0)
-    running = LiveModel(server)
+    running = live_model(server)
     running.current()
     next_version(server, 1)
     server.client.hset(DATA, find_version(server).model.fields[0], "garbage")
     assert running.current().version == first
-    with pytest.raises(ModelFileError, match="tagtide retrain"):
-        LiveModel(server).current()
+    with pytest.raises(ModelFileError, match="missing or damaged"):
+        live_model(server).current()
     repaired = retrain_here(server)
-    assert LiveModel(server).current().version == repaired.model != first
+    assert live_model(server).current().version == repaired.model != first
 
 
 def test_a_labelled_page_that_cannot_be_read_does_not_stop_retraining(server, first):
@@ -169,21 +191,21 @@ def test_a_labelled_page_that_cannot_be_read_does_not_stop_retraining(server, fi
     assert read_standing(server).live != first
 
 
-def test_incremental_counts_take_only_the_changes_and_equal_a_fresh_start(server, monkeypatch):
+def test_incremental_counts_take_only_the_changes_and_equal_a_fresh_start(server):
     remember(server, "chain", chain_record("incremental-nb"))
     old, new = make_news(5), make_news(1, seed=1)
     store_labels(server, old)
     retrain_here(server)
     for label in ("科技", "健康"):
-        store_labels(server, [replace(old[0], label=label)], correcting=True)
+        store_corrections(server, [replace(old[0], label=label)])
     store_labels(server, new)
-    seen = []
-    watch_rounds(monkeypatch, lambda *_, changes: seen.append(changes))
-    retrain_here(server)
-    assert set(seen[0].added) == {*new, replace(old[0], label="健康")}
-    assert seen[0].withdrawn == [old[0]]
+    changes = label_changes(server, read_labels(server), read_standing(server).inputs)
+    added = {(document.text, document.label) for document in changes.added}
+    assert added == {(d.text, d.label) for d in new} | {(old[0].text, "健康")}
+    assert [(d.text, d.label) for d in changes.withdrawn] == [(old[0].text, old[0].label)]
 
+    retrain_here(server)
     updated = load_version(server, find_version(server))
-    fresh = tagtide.train(HumanLabels.read(server).current(), chain="incremental-nb")
+    fresh = tagtide.train(read_labels(server).documents.values(), chain="incremental-nb")
     probes = make_news(50, seed=2, topical=0.1)
     assert [tag.label for tag in updated.tag(probes)] == [tag.label for tag in fresh.tag(probes)]

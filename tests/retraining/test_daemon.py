@@ -8,17 +8,19 @@ import signal
 import pytest
 
 from tagtide import Document
+from tagtide.corpus import TopicRow
 from tagtide.monitoring.overview import learning_overview
+from tagtide.operations.topics import declare
 from tagtide.redis.server import connect
 from tagtide.retraining.chains import chain_record
-from tagtide.retraining.process import Retraining
+from tagtide.retraining.process import RoundProcess
 from tagtide.retraining.schedule import Schedule
 from tagtide.runtime.settings import Settings
-from tagtide.store.labels import store_labels
+from tagtide.store.labelling import store_labels
 from tagtide.store.lease import Lease, is_leased
 from tagtide.store.standing import read_standing, remember
 from tagtide.store.versions import find_version, roll_back
-from tests.support.live import moody_chain, retrain_here, send
+from tests.support.live import moody_chain, project_of, retrain_here, send
 from tests.support.news import make_news
 from tests.support.packages import ROOT
 from tests.support.servers import cluster_port, entries, wait_until
@@ -46,7 +48,7 @@ def test_it_waits_for_labels_trains_retrains_and_swaps_on_a_cluster_with_least_r
         *("--chain", "incremental-nb", "--retrain-every", "1s"),
     )
     sources = add_news(client, 20)
-    daemon.until(lambda: "tagtide learn" in daemon.log and "started" in daemon.log)
+    daemon.until(lambda: "stays unread" in daemon.log and "started" in daemon.log)
     assert (client.xlen(LABELS), pending(client)) == (0, 0)
 
     store_labels(server, make_news(5))
@@ -54,7 +56,12 @@ def test_it_waits_for_labels_trains_retrains_and_swaps_on_a_cluster_with_least_r
     first = entries(client, LABELS)[0]["model"]
     assert find_version(server, first).chain == "incremental-nb"
 
+    declare(project_of(server), [TopicRow("天气", (), "")], "add")
     client.xadd("{news}:feedback", {"text": "暴雨台风降温", "label": "天气"})
+    client.xadd("{news}:feedback", {"source": sources[0], "label": "健康"})
+    client.xadd("{news}:feedback", {"source": "1-1", "label": "健康"})
+    daemon.until(lambda: client.xlen("{news}:revisions") and client.xlen("{news}:dead"))
+    client.delete("{news}:dead")
     daemon.until(lambda: "天气" in find_version(server).topics)
     second = find_version(server).version
     daemon.until(lambda: daemon.log.count(f'"model": "{second}", "labels"') == 2)
@@ -134,8 +141,10 @@ def test_it_starts_on_a_full_server_and_drains_it(server, redis_server, start_ru
 
 def test_a_round_that_loses_its_lease_is_stopped(server, redis_server):
     store_labels(server, make_news(5))
-    retraining = Retraining.start(server, Settings(redis=redis_server.url, stream="news"))
-    assert Retraining.start(server, Settings()) is None
+    lease = Lease(server)
+    assert lease.acquire()
+    retraining = RoundProcess(lease, Settings(redis=redis_server.url, stream="news"))
+    assert not Lease(server).acquire()
     server.client.flushall()
     assert "lost its lease" in retraining.poll().reason
     assert server.client.keys() == []
@@ -155,7 +164,7 @@ def test_a_round_is_due_when_something_is_new_and_its_time_has_come(
     server, monkeypatch, change, every, due
 ):
     started = []
-    monkeypatch.setattr(Retraining, "start", lambda *_: started.append(True))
+    monkeypatch.setattr("tagtide.retraining.schedule.RoundProcess", lambda *_: started.append(True))
     monkeypatch.setattr("tagtide.retraining.schedule._SETTLING_SECONDS", 0)
     store_labels(server, make_news(3))
     live = retrain_here(server).model

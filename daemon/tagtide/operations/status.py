@@ -1,0 +1,8 @@
+"""A project at a glance."""
+
+from tagtide.monitoring.status import Status, gather_status
+from tagtide.operations.project import Project
+
+
+def status(project: Project) -> Status:
+    return gather_status(project.streams[0], project.settings)

@@ -1,0 +1,79 @@
+"""The topics, with how the live model does on each."""
+
+from collections import Counter
+from contextlib import suppress
+
+import msgspec
+
+from tagtide.chain.topics import NONE
+from tagtide.errors import ModelFileError
+from tagtide.evaluation.topic_scores import Answer, implied, most_confused, topic_scores
+from tagtide.operations.project import Project
+from tagtide.operations.topics import sizes_with_children
+from tagtide.store.blobs import read_packed
+from tagtide.store.standing import read_standing
+from tagtide.store.topics import Topic, read_topics
+from tagtide.store.versions import Outcomes, get_version
+
+_CONFUSIONS = 200
+
+
+class TopicInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """Its quality is on held-out labels, which are not a fair sample of the stream."""
+
+    name: str
+    labels: int  # its children's included
+    keywords: tuple[str, ...]
+    description: str
+    published: bool  # the live model can give it
+    held_out: int
+    precision: float | None
+    recall: float | None
+    confused_with: dict[str, int]  # what its held-out documents were taken for, and how often
+
+
+def list_topics(project: Project) -> list[TopicInfo]:
+    project.catch_up()
+    store = project.store
+    live, topics = get_version(store, read_standing(store).live), read_topics(store)
+    outcomes: Outcomes = []
+    with suppress(ModelFileError):
+        outcomes = read_packed(store, live.outcomes, Outcomes) if live and live.outcomes else []
+    answers = [
+        Answer(frozenset(said) - {NONE}, frozenset(topics.paths(answer)) - {NONE})
+        for label, answer, times in outcomes
+        if (said := topics.paths(label))
+        for _ in range(times)
+    ]
+    sizes = sizes_with_children(project, topics)
+    scores = {each.label: each for each in topic_scores(answers, map(topics.path, sizes))}
+    confused: dict[str, dict[str, int]] = {}
+    for each in most_confused(answers, _CONFUSIONS):
+        confused.setdefault(each.label, {})[each.predicted] = each.documents
+    published = implied(frozenset(map(topics.path, live.topic_ids))) | {NONE} if live else ()
+
+    def info(number: int, size: int) -> TopicInfo:
+        name, topic = topics.path(number), topics.records.get(number, Topic(NONE))
+        score = scores[name]
+        return TopicInfo(
+            name=name,
+            labels=size,
+            keywords=topic.keywords,
+            description=topic.description,
+            published=name in published,
+            held_out=score.documents,
+            precision=round(score.precision, 4) if score.documents else None,
+            recall=round(score.recall, 4) if score.documents else None,
+            confused_with=confused.get(name, {}),
+        )
+
+    return [info(*each) for each in sizes.items()]
+
+
+def confused_pairs(listed: list[TopicInfo], count: int = 5) -> list[tuple[str, str, int]]:
+    """Pairs of topics, with how many held-out labels of either were taken for the other."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for topic in listed:
+        for other, times in topic.confused_with.items():
+            pairs[min(topic.name, other), max(topic.name, other)] += times
+    return [(*pair, times) for pair, times in pairs.most_common(count)]
