@@ -1,5 +1,6 @@
-"""Sentinel and Cluster."""
+"""Sentinel, Cluster, and a failover behind one address."""
 
+import json
 from contextlib import suppress
 
 import pytest
@@ -8,7 +9,10 @@ from redis.crc import key_slot
 
 from tagtide.errors import ServerError
 from tagtide.redis.server import connect
-from tests.support.servers import cluster_port, wait_until
+from tagtide.transport.line import Line
+from tests.support.news import make_news, write_jsonl
+from tests.support.proxies import Proxy
+from tests.support.servers import wait_until
 from tests.support.workers import add_news, assert_each_once, published
 
 SLOT = key_slot(b"news")
@@ -59,18 +63,8 @@ def test_the_worker_follows_a_sentinel_failover(start_server, start_worker):
     assert_each_once(replica.client, sources + add_news(replica.client, 10))
 
 
-def test_a_cluster_is_served_through_reclaim_and_a_slot_migration(start_server, start_worker):
-    options = ["--cluster-enabled", "yes", "--cluster-node-timeout", 30_000]
-    nodes = owner, heir, bystander = [start_server(*options, port=cluster_port()) for _ in range(3)]
-    rest = [slot for slot in range(16384) if slot != SLOT]
-    for epoch, (node, slots) in enumerate(
-        zip(nodes, ([SLOT, *rest[::3]], rest[1::3], rest[2::3]), strict=True), 1
-    ):
-        node.client.execute_command("CLUSTER", "ADDSLOTS", *slots)
-        node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", epoch)
-    for node, other in ((owner, heir), (heir, bystander), (bystander, owner)):
-        node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", other.port)
-    wait_until(lambda: all(node.client.cluster("info")["cluster_state"] == "ok" for node in nodes))
+def test_a_cluster_is_served_through_reclaim_and_a_slot_migration(start_cluster, start_worker):
+    owner, heir, bystander = start_cluster("news")
     owner_id, heir_id = (node.client.execute_command("CLUSTER", "MYID") for node in (owner, heir))
 
     sources = add_news(owner.client, 10)
@@ -102,3 +96,66 @@ def test_sentinels_may_share_the_primarys_password_or_have_their_own(start_serve
     assert connect(url(apart.port) + "?sentinel_password=second", "news").client.ping()
     with pytest.raises(ServerError, match="sentinel_password"):
         connect(url(apart.port), "news")
+
+
+@pytest.fixture
+def pair(start_server):
+    primary = start_server("--repl-diskless-sync-delay", 0)
+    replica = start_server("--replicaof", "127.0.0.1", primary.port)
+    caught_up(primary, replica)
+    return primary, replica
+
+
+def fail_over(primary, replica, proxy):
+    """As a managed service does: the address moves, and open connections stay where they are."""
+    primary.client.execute_command("FAILOVER")
+    wait_until(lambda: is_primary(replica) and not is_primary(primary))
+    proxy.port = replica.port
+
+
+def test_the_whole_daemon_follows_a_failover_behind_one_address(
+    pair, start_run, cli, news, tmp_path
+):
+    def status():
+        return json.loads(cli("status", *where, "--json").stdout)
+
+    primary, replica = pair
+    with Proxy(primary.port) as proxy:
+        where = "--redis", proxy.url, "--stream", "news"
+        cli("learn", write_jsonl(tmp_path / "first.jsonl", news), *where)
+        daemon = start_run(*where, "--retrain-every", "1s", env={"TAGTIDE_KEEP_INPUT": "0s"})
+        sources = add_news(primary.client, 10)
+        assert_each_once(primary.client, sources)
+
+        fail_over(primary, replica, proxy)
+
+        assert_each_once(replica.client, sources + add_news(replica.client, 1000))
+        daemon.until(lambda: replica.client.xlen("news") <= 100)
+        before = status()["last_retraining"]["id"]
+        cli("learn", write_jsonl(tmp_path / "more.jsonl", make_news(5, seed=9)), *where)
+        daemon.until(lambda: status()["last_retraining"]["id"] != before)
+        assert status()["workers"] == 1
+        assert "ACL" not in daemon.log
+
+
+@pytest.mark.parametrize(
+    "write",
+    [("SET", "key", 1), ("EVAL", "return redis.call('SET', KEYS[1], 1)", 1, "key")],
+    ids=["command", "script"],
+)
+def test_a_connection_that_only_reads_leaves_a_former_primary_too(pair, write):
+    primary, replica = pair
+    with Proxy(primary.port) as proxy:
+        server = connect(proxy.url, "news")
+        reader = Line(server)
+        reader.send("ROLE")
+        assert reader.receive()[0] == server.call("ROLE")[0] == b"master"
+        fail_over(primary, replica, proxy)
+
+        with pytest.raises(ServerError, match="read-only replica") as raised, server.explained():
+            server.call(*write)
+
+        assert "ACL" not in str(raised.value)
+        reader.send("ROLE")
+        assert reader.receive()[0] == b"master"
+        assert server.call(*write) == b"OK"

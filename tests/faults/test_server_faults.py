@@ -1,20 +1,31 @@
 """Servers that restart, forget, fill up or fall silent."""
 
-import select
+import itertools
 import signal
-import socket
-import socketserver
 import threading
-import time
 
 import pytest
 import redis
 
 from tagtide.errors import ServerError
-from tagtide.redis import server as connections
+from tagtide.redis.scripts import script
+from tagtide.redis.server import connect
 from tagtide.runtime.hooks import WorkerHook
+from tagtide.runtime.vitals import Vitals
+from tests.support.proxies import Proxy
 from tests.support.servers import wait_until
 from tests.support.workers import LABELS, add_news, assert_each_once, published
+
+
+class Ticks(WorkerHook):
+    count = 0
+
+    def tick(self):
+        self.count += 1
+
+    def wait_for(self, more):
+        wanted = self.count + more
+        wait_until(lambda: self.count >= wanted)
 
 
 class Once(WorkerHook):
@@ -30,51 +41,23 @@ class Once(WorkerHook):
             self.done.set()
 
 
-class DroppingProxy(socketserver.ThreadingTCPServer):
-    """Lets the server run each request that holds `marker`, and loses every other reply."""
-
-    daemon_threads = True
-
-    def __init__(self, port, marker):
-        super().__init__(("127.0.0.1", 0), None)
-        self.port, self.marker, self.seen = port, marker, 0
-
-    def finish_request(self, client, _):
-        with socket.create_connection(("127.0.0.1", self.port)) as upstream:
-            doomed = False
-            while True:
-                sender = select.select([client, upstream], [], [])[0][0]
-                data = sender.recv(1 << 16)
-                if not data or (doomed and sender is upstream):
-                    return
-                if sender is client and self.marker in data:
-                    self.seen += 1
-                    doomed = self.seen % 2 == 1
-                (upstream if sender is client else client).sendall(data)
-
-    def handle_error(self, *_):
-        """The worker hangs up at will."""
-
-
-@pytest.mark.parametrize("marker", [b"Publishes one label", b"New entries"], ids=["commit", "read"])
-def test_lost_replies_lose_and_double_nothing(redis_server, start_worker, marker):
-    sources = add_news(redis_server.client, 300)
-    with DroppingProxy(redis_server.port, marker) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
-        url = f"redis://127.0.0.1:{proxy.server_address[1]}"
-        start_worker(url, burst=True, batch_size=64, claim_after=3600).result(90)
-        proxy.shutdown()
-    assert proxy.seen >= 4
+@pytest.mark.parametrize("step", ["commit", "read"])
+def test_lost_replies_lose_and_double_nothing(redis_server, start_worker, step):
+    sources, turns = add_news(redis_server.client, 300), itertools.count(1)
+    with Proxy(redis_server.port, lambda sent: script(step) in sent and next(turns) % 2) as proxy:
+        start_worker(proxy.url, burst=True, batch_size=64, claim_after=3600).result(90)
+    assert next(turns) > 4
     assert_each_once(redis_server.client, sources)
 
 
 def test_a_restart_with_aof_loses_and_doubles_nothing(start_server, start_worker):
     durable = start_server("--appendonly", "yes", "--appendfsync", "always")
     sources = add_news(durable.client, 3000)
-    crash = Once(durable.kill)
-    worker = start_worker(durable.url, hooks=[crash], burst=True, claim_after=3600)
-    assert crash.done.wait(60)
-    time.sleep(0.5)
+    vitals = Vitals(name=b"worker")
+    worker = start_worker(
+        durable.url, [Once(durable.kill)], vitals=vitals, burst=True, claim_after=3600
+    )
+    wait_until(lambda: vitals.outage)
     durable.start()
     worker.result(60)
     assert_each_once(durable.client, sources)
@@ -93,7 +76,7 @@ def test_a_server_that_forgets_everything_is_served_again(redis_server, start_wo
             redis_server.start()
 
     sources, fault = add_news(client, 1000), Once(forget)
-    start_worker(redis_server.url, hooks=[fault] * busy)
+    start_worker(redis_server.url, hooks=[ticks := Ticks(), *[fault] * busy])
     if busy:
         assert fault.done.wait(60)
     else:
@@ -101,7 +84,7 @@ def test_a_server_that_forgets_everything_is_served_again(redis_server, start_wo
         forget()
     assert_each_once(client, add_news(client, 50))
     before = client.info()["total_commands_processed"]
-    time.sleep(0.3)
+    ticks.wait_for(1)
     assert client.info()["total_commands_processed"] - before < 50
 
 
@@ -125,18 +108,17 @@ def test_a_destroyed_group_doubles_no_label_even_after_a_restart(
     assert_each_once(client, sources)
 
 
-def test_idling_past_the_socket_timeout_drops_no_connection(
-    redis_server, start_worker, monkeypatch
-):
-    monkeypatch.setitem(connections._CLIENT_OPTIONS, "socket_timeout", 3)
-    client = redis_server.client
-    start_worker(redis_server.url)
+def test_idling_past_the_socket_timeout_drops_no_connection(redis_server, start_worker):
+    client, ticks = redis_server.client, Ticks()
+    timeout = connect(redis_server.url, "news").client.get_connection_kwargs()["socket_timeout"]
+    start_worker(redis_server.url, hooks=[ticks])
     sources = add_news(client, 1)
     assert_each_once(client, sources)
-    before = {connection["id"] for connection in client.client_list()}
-    time.sleep(3.5)
+    ours = {each["id"] for each in client.client_list() if each["cmd"] in ("eval", "xreadgroup")}
+    wait_until(lambda: ticks.count > timeout + 1)
     assert_each_once(client, sources + add_news(client, 1))
-    assert before <= {connection["id"] for connection in client.client_list()}
+    assert len(ours) >= 2
+    assert ours <= {each["id"] for each in client.client_list()}
 
 
 def test_a_server_at_maxmemory_is_drained(redis_server, start_run, model_file):
@@ -172,9 +154,9 @@ def test_the_daemon_stops_cleanly_during_an_outage(redis_server, start_run, mode
 def test_the_daemon_does_not_wait_for_a_frozen_server_to_stop(redis_server, start_run):
     daemon = start_run("--redis", redis_server.url)
     daemon.until(lambda: "started" in daemon.log and daemon.workers())
+    client = redis_server.client
+    client.client_pause(60_000, all=False)  # writes wait, as on a server that has frozen
+    daemon.until(lambda: client.info()["blocked_clients"])
     redis_server.process.send_signal(signal.SIGSTOP)
-    time.sleep(1.2)  # for the supervisor's next question to the server
-    daemon.process.terminate()
-    time.sleep(0.7)
     daemon.stop()
-    assert "bookkeeping was put off" not in daemon.log  # as it is once that question times out
+    assert "bookkeeping was put off" not in daemon.log  # as it is once a question times out

@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import time
 from contextlib import suppress
 
 import pytest
@@ -66,7 +65,8 @@ def test_workers_killed_again_and_again_lose_and_double_nothing(redis_server, ru
     daemon = run("--workers", 2, "--claim-after", "300ms").ready()
     for _ in range(25):
         sources += add_news(client, 300) + add_news(client, 20, SLOW)
-        time.sleep(rng.uniform(0, 0.1))
+        some_way_in = len(sources) - rng.randrange(320)
+        daemon.until(lambda: published(client) >= some_way_in)  # noqa: B023
         with suppress(ProcessLookupError):
             os.kill(rng.choice(daemon.until(daemon.workers)), signal.SIGKILL)
     assert_each_once(client, sources)

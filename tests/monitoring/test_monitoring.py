@@ -178,3 +178,17 @@ def test_retention_without_its_permission_stops_the_start(redis_server, model_fi
 
     assert "xtrim" in refusal.lower()
     assert redis_server.client.keys() == [b"news"]
+
+
+def test_a_background_job_that_keeps_failing_shows_in_health(
+    start_daemon, redis_server, model_file
+):
+    daemon = start_daemon(
+        "--redis", redis_server.url, "--model", model_file, TAGTIDE_KEEP_DEAD="1d"
+    )
+    wait_until(lambda: daemon.get("/health") == (200, "tagging\n"))
+    redis_server.client.execute_command("ACL", "SETUSER", "default", "-xlen")
+    wait_until(lambda: daemon.get("/health") == (503, "failing: retention of {news}:dead\n"))
+    assert "permission" in daemon.logged("retention of {news}:dead keeps failing")[0]["cause"]
+    redis_server.client.execute_command("ACL", "SETUSER", "default", "+xlen")
+    wait_until(lambda: daemon.get("/health") == (200, "tagging\n"))

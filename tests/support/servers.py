@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 import redis
 from redis.backoff import NoBackoff
+from redis.crc import key_slot
 from redis.retry import Retry
 
 from tagtide.redis.embedded import PrivateServer, find_program
@@ -130,6 +131,26 @@ def start_server():
     yield start
     for server in started:
         server.close()
+
+
+@pytest.fixture
+def start_cluster(start_server):
+    """Starts three nodes. Each of `keys` is in a slot of the next node in turn."""
+
+    def start(*keys):
+        options = ["--cluster-enabled", "yes", "--cluster-node-timeout", 30_000]
+        nodes = [start_server(*options, port=cluster_port()) for _ in range(3)]
+        owners = {key_slot(key.encode()): number % 3 for number, key in enumerate(keys)}
+        for number, node in enumerate(nodes):
+            slots = [slot for slot in range(16384) if owners.get(slot, slot % 3) == number]
+            node.client.execute_command("CLUSTER", "ADDSLOTS", *slots)
+            node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+        for node, other in zip(nodes, nodes[1:] + nodes[:1], strict=True):
+            node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", other.port)
+        wait_until(lambda: all(n.client.cluster("info")["cluster_state"] == "ok" for n in nodes))
+        return nodes
+
+    return start
 
 
 @pytest.fixture

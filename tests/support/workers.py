@@ -93,10 +93,13 @@ def start_worker(model):
     configure_logging("warning")
     started = []
 
-    def start(url, hooks=(), models=None, **values):
+    def start(url, hooks=(), models=None, vitals=None, **values):
         settings = Settings(redis=url, **{"stream": "news"} | values)
-        vitals = Vitals(name=f"worker-{len(started)}".encode())
-        worker = Worker(settings.connect(), settings, models or FixedModel(model), hooks, vitals)
+        vitals = vitals or Vitals(name=f"worker-{len(started)}".encode())
+        first, *others = settings.connect_all()
+        worker = Worker(first, settings, models or FixedModel(model), hooks, vitals)
+        for other in others:
+            worker.add_stream(other)
         started.append((worker, threads.submit(worker.run)))
         return started[-1][1]
 
@@ -111,11 +114,11 @@ def is_alive(pid):
     return state.strip()[:1] not in (b"", b"Z")
 
 
-def add_news(client, count, text="央行宣布下调存款利率"):
-    """Add documents to the stream `news`, and return their entry IDs."""
+def add_news(client, count, text="央行宣布下调存款利率", stream="news"):
+    """Add documents to the stream, and return their entry IDs."""
     pipeline = client.pipeline(transaction=False)
     for number in range(count):
-        pipeline.xadd("news", {"id": number, "text": text})
+        pipeline.xadd(stream, {"id": number, "text": text})
     return [source.decode() for source in pipeline.execute()]
 
 

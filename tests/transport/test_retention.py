@@ -5,6 +5,8 @@ import pytest
 from tagtide.store.feedback import apply_feedback
 from tagtide.store.retention import trim
 from tagtide.transport.entries import Layout
+from tagtide.transport.tags import Latest, published_tag, revise
+from tests.support.servers import entries, wait_until
 
 DAY = 86400
 
@@ -118,3 +120,18 @@ def test_the_server_loads_its_data_after_a_trim_among_deleted_entries(server, re
 
     client.connection_pool.disconnect()
     assert kept(client, dead) == before
+
+
+def test_the_index_of_revisions_shrinks_with_them(server):
+    for number in [*range(500), 0]:
+        source = f"1-{number}"
+        latest = Latest.of(server.client.hget(server.keys.revised, source))
+        revise(server, [(latest, {"source": source, "label": "体育"})])
+    last_but_one = kept(server.client, server.keys.revisions)[-2]
+    server.client.xgroup_create(server.keys.revisions, "reader", last_but_one)
+
+    assert wait_until(lambda: trim(server, server.keys.revisions, 0))
+
+    left = {tag["source"].encode() for tag in entries(server.client, server.keys.revisions)}
+    assert set(server.client.hkeys(server.keys.revised)) == left
+    assert published_tag(server, "1-0")
