@@ -41,7 +41,7 @@ class Crash(Recipe):
 
 def test_a_useful_pool_is_learned_from(first):
     assert accuracy(first.model, TEST) > accuracy(tagtide.train(LABELLED), TEST) + 0.15
-    assert first.pool is POOL
+    assert first.pool == POOL
     assert first.recipe in first.reason
     assert {HUMAN_ONLY, "co-training", "em", "self-training"} <= {s.recipe for s in first.scores}
 
@@ -58,7 +58,7 @@ def test_labels_order_and_copies_in_the_pool_change_nothing(chain, first):
 
 def test_the_live_model_stays_when_nothing_is_new(chain, first):
     again = run_round(chain, LABELLED, POOL, live(first))
-    assert (again.model, again.recipe, again.accuracy) == (None, first.recipe, first.accuracy)
+    assert (again.model, again.recipe, again.held_out) == (None, first.recipe, first.held_out)
     assert [s.recipe for s in again.scores if s.incumbent] == [first.recipe]
 
 
@@ -71,28 +71,29 @@ def spam(count):
 def test_a_pool_gone_bad_loses_to_the_live_model(chain, first, pool):
     outcome = run_round(chain, LABELLED, pool, live(first))
     assert outcome.model is None
-    assert outcome.pool is POOL
+    assert outcome.pool == POOL
 
 
 def test_a_far_better_pool_replaces_the_live_one(chain):
     outcome = run_round(chain, LABELLED, POOL, Incumbent("em", POOL[:8], up_to_date=True))
     assert outcome.model
-    assert outcome.pool is POOL
+    assert outcome.pool == POOL
 
 
 def test_a_new_topic_goes_live_and_what_the_pool_taught_is_kept(chain, first):
     labelled = LABELLED + stories(10, seed=5, topics=["jobs"])
     outcome = run_round(chain, labelled, spam(50), live(first, up_to_date=False))
     assert "jobs" in outcome.model.labels
-    assert outcome.pool is POOL
+    assert outcome.pool == POOL
 
 
 def test_a_harmful_recipe_is_refused_and_unseated(chain, install):
     install(alone=True, liar=Liar)
     assert run_round(chain, LABELLED, POOL).recipe == HUMAN_ONLY
     outcome = run_round(chain, LABELLED, POOL, Incumbent("liar", POOL, up_to_date=True))
-    assert (outcome.recipe, outcome.pool) == (HUMAN_ONLY, ())
-    assert outcome.model.tag(TEST) == tagtide.train(LABELLED).tag(TEST)
+    assert (outcome.recipe, outcome.pool) == (HUMAN_ONLY, [])
+    alone = tagtide.train(LABELLED)
+    assert (outcome.model.predict(TEST).best == alone.predict(TEST).best).all()
 
 
 def test_no_held_out_document_reaches_a_teacher(chain, install):
@@ -170,10 +171,13 @@ def test_train_is_the_same_gate_and_says_what_it_chose(first, install):
     assert "out of ideas" in model.notes[-1]
 
 
-def test_a_chains_own_recipe_is_ungated_in_train_and_gated_in_a_round(install):
+def test_a_chains_own_recipe_is_gated_unless_forced(install):
     install(alone=True, liar=Liar)
     chain = load_chain("default", {"recipe": "liar"})
-    assert accuracy(tagtide.train(LABELLED, chain=chain, unlabeled=POOL), TEST) < 0.5
+    forced = tagtide.train(LABELLED, chain=chain, unlabeled=POOL, force=True)
+    assert accuracy(forced, TEST) < 0.5
+    assert "forced" in forced.notes[-1]
+    assert accuracy(tagtide.train(LABELLED, chain=chain, unlabeled=POOL), TEST) > 0.6
     assert run_round(chain, LABELLED, POOL).recipe == HUMAN_ONLY
 
 
@@ -187,7 +191,7 @@ def test_a_pool_past_the_bounds_is_sampled_evenly(chain, install, monkeypatch):
 
     install(alone=True, spy=Spy)
     monkeypatch.setattr("tagtide.learning.candidates.JUDGING_WORK", 40_000)
-    monkeypatch.setattr("tagtide.learning.rounds.TEACHING_WORK", 80_000)
+    monkeypatch.setattr("tagtide.learning.contest.TEACHING_WORK", 80_000)
     by_topic = sorted(stories(1000, seed=6), key=lambda document: document.label)
     run_round(chain, LABELLED, by_topic)
     assert [round(pool.matrix.nnz, -2) for pool in pools] == [4000] * 5 + [8000]

@@ -27,7 +27,9 @@ def shares(model):
 def test_an_update_equals_training_from_scratch(classifier, pool):
     chain = load_chain("incremental-nb", {"classifier": classifier})
     changes = Changes(stored_counts(chain), added=CORRECTED + NEW, withdrawn=OLD[:2])
-    updated, scratch = run_round(chain, NOW, pool, changes=changes), run_round(chain, NOW, pool)
+    updated, scratch = (
+        run_round(chain, NOW, pool, changes=each, declared=["awards"]) for each in (changes, None)
+    )
     assert (updated.recipe != HUMAN_ONLY) == bool(pool)
     np.testing.assert_allclose(shares(updated.model), shares(scratch.model), atol=1e-4)
     np.testing.assert_allclose(shares(updated.counts), shares(scratch.counts), atol=1e-4)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import vstack
 
 from tagtide.compiled.arrays import Array, Matrix, offsets_of
 from tagtide.compiled.kernels import kernel
@@ -115,6 +116,15 @@ class Examples(Batch):
         texts = [self.texts[row] for row in rows]
         return replace(self, matrix=self.matrix[rows], texts=texts, targets=self.targets[rows])
 
+    def with_guesses(self, unlabeled: Batch, guesses: Array) -> Self:
+        """These examples, then each unlabeled document that has a guess."""
+        rows = np.flatnonzero(guesses.any(axis=1))
+        if len(rows) == 0:
+            return self
+        both = stacked(self, unlabeled.take(rows))
+        targets = np.vstack([self.targets, guesses[rows]], dtype=np.float32)
+        return replace(self, matrix=both.matrix, texts=both.texts, targets=targets)
+
     def keep_terms(self, columns: Array) -> Self:
         matrix = keep_columns(self.matrix, columns)
         return replace(self, matrix=matrix, vocabulary=self.vocabulary.take(columns))
@@ -124,20 +134,34 @@ class Examples(Batch):
 
         Every label keeps an example outside any one fold, so a few get `NEVER_HELD_OUT`.
         """
-        shuffled = np.random.default_rng(self.seed).permutation(len(self))
-        by_label = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
-        folds = np.empty(len(self), np.int64)
-        folds[by_label] = np.arange(len(self)) % count
-        for column in self.targets.T:
-            holders = np.flatnonzero(column)
-            if len(holders) and np.ptp(folds[holders]) == 0:
-                folds[holders[0]] = NEVER_HELD_OUT
-        return folds
+        return sparing_one(deal(self.classes, count, self.seed), self.targets)
 
     def split(self, folds: int = 5) -> tuple[Self, Self]:
         """Examples to fit, and one part in `folds` to validate on. That part can be empty."""
         held = self.folds(folds) == 0
         return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
+
+
+def deal(classes: Array, count: int, seed: int) -> Array:
+    """A fold number for each row, with each class spread evenly."""
+    shuffled = np.random.default_rng(seed).permutation(len(classes))
+    folds = np.empty(len(classes), np.int64)
+    folds[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(classes)) % count
+    return folds
+
+
+def sparing_one(folds: Array, targets: Array) -> Array:
+    """`folds`, changed so that no label has all its examples in one."""
+    for column in targets.T:
+        holders = np.flatnonzero(column)
+        if len(holders) and np.ptp(folds[holders]) == 0:
+            folds[holders[0]] = NEVER_HELD_OUT
+    return folds
+
+
+def stacked(first: Batch, second: Batch) -> Batch:
+    matrix = vstack([first.matrix, second.matrix], format="csr")
+    return Batch(matrix, [*first.texts, *second.texts])
 
 
 def keep_columns(matrix: Matrix, columns: Array) -> Matrix:

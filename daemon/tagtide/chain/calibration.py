@@ -11,19 +11,18 @@ _FLAT = 1e-12
 
 
 class Calibration(NamedTuple):
-    """probabilities = softmax(scores · sharpness / spread ** damping + offsets).
+    """probabilities = softmax(scores · sharpness / spread ** damping).
 
     `spread` is the standard deviation of a document's scores. Damping it suits classifiers
-    such as naive Bayes, whose scores grow with a document's length.
+    such as naive Bayes, whose scores grow with a document's length. The winner never changes.
     """
 
     sharpness: float = 1.0
     damping: float = 0.0
-    offsets: Array = np.zeros(0, np.float32)  # one for each class, if any
 
     def odds(self, scores: Array) -> Array:
         """The probabilities, but for a factor in each row."""
-        logits = _logits(scores, self.sharpness, self.damping, self.offsets)
+        logits = _logits(scores, self.sharpness, self.damping)
         return np.exp(logits, out=logits)  # numpy's exp takes many values a step
 
     def probabilities(self, scores: Array) -> Array:
@@ -32,7 +31,7 @@ class Calibration(NamedTuple):
 
 
 @kernel
-def _logits(scores: Array, sharpness: float, damping: float, offsets: Array) -> Array:
+def _logits(scores: Array, sharpness: float, damping: float) -> Array:
     documents, classes = scores.shape
     logits = np.empty((documents, classes), np.float32)
     for row in range(documents):
@@ -46,6 +45,4 @@ def _logits(scores: Array, sharpness: float, damping: float, offsets: Array) -> 
         scale = np.float32(sharpness / (np.sqrt(squares / classes) + _FLAT) ** damping)
         for column in range(classes):
             logits[row, column] = (scores[row, column] - highest) * scale
-        for column in range(min(len(offsets), classes)):
-            logits[row, column] += offsets[column]
     return logits

@@ -5,6 +5,7 @@ class is published as one of the model's topics, or as none.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import ClassVar, NamedTuple
 
@@ -20,14 +21,17 @@ from tagtide.chain.predictions import (
     Predictions,
 )
 from tagtide.chain.state import State
+from tagtide.chain.topics import NONE
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.compiled.kernels import kernel
 
+_FEW_TERMS = 4  # too few to tell a language by
+
 
 class Familiarity(NamedTuple):
-    """A document is foreign if under `floor` of its terms are among the model's `common` first."""
+    """A document is foreign if everyday terms occur less than `floor` times a distinct term."""
 
-    common: int = 0
+    everyday: Array = np.zeros(1, np.uint8)  # 1 for each such column; the last stands for the rest
     floor: float = 0.0
 
 
@@ -44,6 +48,11 @@ class Outlets(NamedTuple):
     numbers: Array
     topics: int
 
+    @classmethod
+    def of(cls, names: Sequence[str], topics: Sequence[str]) -> "Outlets":
+        numbers = {name: number for number, name in enumerate([*topics, NONE])}
+        return cls(np.array([numbers[name] for name in names], np.int32), len(topics))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Decision(ABC):
@@ -51,15 +60,19 @@ class Decision(ABC):
 
     kind: ClassVar[str]
     familiarity: Familiarity = Familiarity()  # noqa: RUF009 (immutable)
+    offsets: Array | None = None  # added to the classes' scores
     cut: float = 0.0  # below this score, the model is unsure
     none_share: float = 0.0  # of the stream that it was fitted for
     # Its answers on held-out labels, a row each: the score, and whether published and right.
     sample: Array = field(default_factory=lambda: np.zeros((0, 3), np.float32))
 
     def evidence(self, found: Array, known: Matrix, reads_text: bool) -> Evidence:
-        """`found` has the row offsets of all terms, and `known` holds the model's own."""
-        rows, columns = known.indptr, known.indices
-        return Evidence(*_evidence(found, rows, columns, reads_text, *self.familiarity))
+        """`found` has the row offsets of all terms, and `known` counts the model's own."""
+        arrays = (known.indptr, known.indices, known.data)
+        return Evidence(*_evidence(found, arrays, reads_text, *self.familiarity))
+
+    def shifted(self, scores: Array) -> Array:
+        return scores if self.offsets is None else scores + self.offsets
 
     @abstractmethod
     def decide(
@@ -88,15 +101,16 @@ class OneTopic(Decision):
     def decide(
         self, scores: Array, evidence: Evidence, outlets: Outlets, min_score: float
     ) -> Predictions:
-        odds = self.calibration.odds(scores)
+        odds = self.calibration.odds(self.shifted(scores))
         chosen = _likeliest(odds, evidence.verdicts, *outlets, min_score, self.cut)
         return Predictions(*chosen, evidence.unknown_share)
 
 
 @kernel
 def _evidence(
-    found: Array, rows: Array, columns: Array, reads_text: bool, common: int, floor: float
+    found: Array, matrix: tuple[Array, ...], reads_text: bool, everyday: Array, floor: float
 ) -> tuple[Array, Array]:
+    rows, columns, counts = matrix
     verdicts = np.zeros(len(rows) - 1, np.int32)
     unknown_share = np.zeros(len(verdicts), np.float32)
     for row in range(len(verdicts)):
@@ -106,13 +120,13 @@ def _evidence(
             verdicts[row] = NO_TEXT
         elif known == 0 and not reads_text:
             verdicts[row] = NO_KNOWN_TERM
-        elif not reads_text:
-            lacking = int(floor * terms)
+        elif floor > 0:
+            lacking, last = floor * (terms - _FEW_TERMS), np.uint32(len(everyday) - 1)
             for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
-                if lacking == 0:
+                lacking -= counts[at] * everyday[min(np.uint32(columns[at]), last)]
+                if lacking <= 0:
                     break
-                lacking -= columns[at] < common
-            verdicts[row] = NO_TOPIC if lacking else 0
+            verdicts[row] = NO_TOPIC if lacking > 0 else 0
     return verdicts, unknown_share
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tagtide.chain.batches import Batch
+from tagtide.chain.decision import Decision
 from tagtide.chain.fitted import Scorer
 
 # Each term tried costs a copy of the document, so a long one has only its heaviest tried.
@@ -10,7 +11,7 @@ _MOST_VALUES = 2_000_000
 _MOST_TERMS = 1000
 
 
-def deciding_terms(scorer: Scorer, weighted: Batch) -> list[tuple[int, float]]:
+def deciding_terms(scorer: Scorer, decision: Decision, weighted: Batch) -> list[tuple[int, float]]:
     """The columns that favour the one document's winner over the rest, strongest first."""
     values = weighted.matrix.data
     most = min(_MOST_TERMS, _MOST_VALUES // max(len(values), 1) + 1)
@@ -18,7 +19,7 @@ def deciding_terms(scorer: Scorer, weighted: Batch) -> list[tuple[int, float]]:
     copies = weighted.take(np.zeros(len(tried) + 1, np.int64))
     copies.matrix.data[copies.matrix.indptr[1:-1] + tried] = 0
     copies.matrix.eliminate_zeros()
-    scores = scorer.score(copies).astype(np.float64)
+    scores = decision.shifted(scorer.score(copies)).astype(np.float64)
     leads = scores[:, scores[0].argmax()] - scores.mean(axis=1)
     shares = (leads[0] - leads[1:]) / max(leads[0], 1e-12)
     columns = weighted.matrix.indices[tried]

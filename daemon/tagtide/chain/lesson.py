@@ -1,11 +1,8 @@
 """What a recipe is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
-from scipy.sparse import vstack
 
 from tagtide.chain.batches import Batch, Examples
 from tagtide.compiled.arrays import Array
@@ -30,11 +27,4 @@ class Lesson:
 
     def with_guesses(self, guesses: Array) -> Examples:
         """The labelled examples, then each unlabeled document that has a guess."""
-        rows = np.flatnonzero(guesses.any(axis=1))
-        guessed = self.unlabeled.take(rows)
-        return replace(
-            self.labelled,
-            matrix=vstack([self.labelled.matrix, guessed.matrix], format="csr"),
-            texts=[*self.labelled.texts, *guessed.texts],
-            targets=np.vstack([self.labelled.targets, guesses[rows]], dtype=np.float32),
-        )
+        return self.labelled.with_guesses(self.unlabeled, guesses)

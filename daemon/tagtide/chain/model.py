@@ -10,7 +10,7 @@ import numpy as np
 
 from tagtide.chain import model_file
 from tagtide.chain.batches import Batch, JoinedPassages
-from tagtide.chain.decision import Decision, Outlets
+from tagtide.chain.decision import Decision, Evidence, Outlets
 from tagtide.chain.document import Document
 from tagtide.chain.explanation import deciding_terms
 from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
@@ -22,7 +22,6 @@ from tagtide.chain.state import State
 from tagtide.chain.topics import NONE
 from tagtide.errors import ChainError, ModelFileError, PluginError
 from tagtide.files import replacing
-from tagtide.text.hashing import Tally
 from tagtide.text.spans import Text, decode
 from tagtide.text.vocabulary import Vocabulary
 
@@ -40,6 +39,7 @@ class Model:
     notes: list[str] = field(default_factory=list)
     names: list[str] | None = None  # what each class is published as, if it was renamed
     origin: str = ""  # the version of the model that this one is a copy of
+    packages: dict[str, str] = field(default_factory=dict)  # the versions that it was trained with
 
     @cached_property
     def labels(self) -> list[str]:
@@ -48,9 +48,7 @@ class Model:
 
     @cached_property
     def outlets(self) -> Outlets:
-        numbers = {name: number for number, name in enumerate([*self.labels, NONE])}
-        published = [numbers[name] for name in self.names or self.classes]
-        return Outlets(np.array(published, np.int32), len(self.labels))
+        return Outlets.of(self.names or self.classes, self.labels)
 
     def with_cut(self, threshold: float) -> "Model":
         """A copy, of the same version, that is `unsure` below this score."""
@@ -85,22 +83,21 @@ class Model:
         """The terms that favour the label most, each with its share of the label's lead."""
         (piece,) = pieces([as_document(text)])
         shares: dict[str, float] = {}
-        for column, share in deciding_terms(self.scorer, self._weighted(piece)[0]):
+        for column, share in deciding_terms(self.scorer, self.decision, self._weighted(piece)[0]):
             # A word and a character pair can be spelt alike.
             shares[self.vocabulary[column]] = shares.get(self.vocabulary[column], 0) + share
         return sorted(shares.items(), key=lambda item: -item[1])[:terms]
 
-    def _weighted(self, documents: Sequence[Document]) -> tuple[Batch, Tally]:
+    def _weighted(self, documents: Sequence[Document]) -> tuple[Batch, Evidence]:
         passages = read(self.finder.reader, documents)
         tally = self.finder.find(passages).tally
-        weights = self.scorer.weigh(self.vocabulary.count(tally))
-        return Batch(weights, JoinedPassages(passages)), tally
+        counts = self.vocabulary.count(tally)
+        evidence = self.decision.evidence(tally.offsets, counts, self.scorer.classifier.reads_text)
+        return Batch(self.scorer.weigh(counts), JoinedPassages(passages)), evidence
 
     def _predict(self, documents: Sequence[Document], min_score: float) -> Predictions:
-        batch, tally = self._weighted(documents)
+        batch, evidence = self._weighted(documents)
         scores = self.scorer.score(batch) if documents else np.empty((0, len(self.classes)), "f4")
-        reads_text = self.scorer.classifier.reads_text
-        evidence = self.decision.evidence(tally.offsets, batch.matrix, reads_text)
         return self.decision.decide(scores, evidence, self.outlets, min_score)
 
     @cached_property
@@ -126,7 +123,9 @@ class Model:
             contents, version = model_file.unpack(data)
             model = cls._from_contents(contents)
         except (ChainError, PluginError) as error:
-            raise ModelFileError(f"its chain cannot be built here: {error}") from error
+            used = ", ".join(map(" ".join, contents["packages"].items()))
+            history = f" (it was trained with {used})" if used else ""
+            raise ModelFileError(f"its chain cannot be built here: {error}{history}") from error
         except (LookupError, TypeError, ValueError, RecursionError) as error:
             raise ModelFileError(f"its contents are malformed: {error!r}") from error
         model.version = version
@@ -146,6 +145,7 @@ class Model:
             "scorer": self.scorer.states,
             "decision": self.decision.state(),
             "notes": self.notes,
+            "packages": self.packages,
         }
 
     @classmethod
@@ -167,6 +167,7 @@ class Model:
             contents["notes"],
             contents["names"],
             contents["origin"],
+            contents["packages"],
         )
 
 

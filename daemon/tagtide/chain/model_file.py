@@ -53,7 +53,7 @@ def unpack(data: bytes) -> tuple[State, str]:
 def _from_format_1(contents: State, version: str) -> State:
     calibration = [contents["calibration"][name] for name in ("sharpness", "damping")]
     decision = {"kind": "one topic", "calibration": calibration}
-    return contents | {"decision": decision, "names": None, "origin": version}
+    return contents | {"decision": decision, "names": None, "origin": version, "packages": {}}
 
 
 def is_model_file(path: Path) -> bool:

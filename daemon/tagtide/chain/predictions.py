@@ -6,10 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from tagtide.chain.calibration import Calibration
 from tagtide.compiled.arrays import Array
-
-__all__ = ["Calibration", "Predictions", "Tag"]
 
 NO_TEXT, NO_KNOWN_TERM, LOW_SCORE, NO_TOPIC, UNSURE = -1, -2, -3, -4, -5
 _REASONS = {

@@ -12,6 +12,7 @@ from tagtide.chain.identity import fingerprints
 from tagtide.chain.stages import Chain
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.errors import CorpusError
+from tagtide.learning.copies import UNLABELED, originals
 from tagtide.progress import track
 from tagtide.text.vocabulary import GrowingVocabulary, Vocabulary
 
@@ -23,23 +24,28 @@ class Counted:
     finder: TermFinder
     labelled: Examples
     unlabeled: Batch
+    documents: list[Document]  # one for each row of the two parts
+    rows: Array  # for each document that was given, the row that stands for it
 
 
 def count_corpus(
     chain: Chain, labelled: Sequence[Document], unlabeled: Sequence[Document] = (), seed: int = 0
 ) -> Counted:
+    """A text and its near copies get one row, so that no split can have it on both sides."""
     labels = sorted({document.label for document in labelled})
-    if len(labels) < 2:
-        found = f"only the label {labels[0]!r}" if labels else "no labelled document"
-        raise CorpusError(f"the corpus has {found}; training needs examples of at least two labels")
-    documents, targets, notes = _distinct(labelled, unlabeled, labels)
+    documents, rows, votes = _distinct(labelled, unlabeled, labels)
     finder, batch, vocabulary = _fit_and_count(chain, documents)
-    size = len(targets)
-    matrix = batch.matrix[:size] if size < len(batch) else batch.matrix
-    if matrix.nnz == 0:
+    classes = np.pad(votes.argmax(axis=1), (0, len(batch) - len(votes)), constant_values=UNLABELED)
+    kept, merged = np.unique(originals(batch.matrix, classes), return_inverse=True)
+    size = int(np.searchsorted(kept, len(votes)))
+    notes = _remarks(votes, len(votes) - size, labels)
+    part, votes = batch if size == len(batch) else batch.take(kept[:size]), votes[kept[:size]]
+    if part.matrix.nnz == 0:
         raise CorpusError("the chain's tokenizer finds no term in any labelled document")
-    examples = Examples(matrix, batch.texts[:size], targets, labels, vocabulary, seed, notes)
-    return Counted(finder, examples, batch.take(np.arange(size, len(batch))))
+    targets = votes / votes.sum(axis=1, keepdims=True)
+    examples = Examples(part.matrix, part.texts, targets, labels, vocabulary, seed, notes)
+    documents = [documents[row] for row in kept]
+    return Counted(finder, examples, batch.take(kept[size:]), documents, merged[rows])
 
 
 def count_documents(
@@ -81,24 +87,25 @@ def _count(
 
 def _distinct(
     labelled: Sequence[Document], unlabeled: Sequence[Document], labels: list[str]
-) -> tuple[list[Document], Array, list[str]]:
-    """One row for each text, so that no split can have it on both sides. Labelled rows lead."""
+) -> tuple[list[Document], Array, Array]:
+    """Each text once, the row of each document, and the labels' votes. Labelled rows lead."""
     documents = [*labelled, *unlabeled]
     _, firsts, groups = np.unique(fingerprints(documents), return_index=True, return_inverse=True)
-    kept = np.sort(firsts)
-    rows = np.searchsorted(kept, firsts[groups[: len(labelled)]])
+    order = np.argsort(firsts)
+    rows = np.argsort(order)[groups]
     numbers = {label: number for number, label in enumerate(labels)}
-    votes = np.zeros((rows.max() + 1, len(labels)), np.float32)
-    for row, document in zip(rows.tolist(), labelled, strict=True):
+    votes = np.zeros((rows[: len(labelled)].max() + 1, len(labels)), np.float32)
+    for row, document in zip(rows.tolist(), labelled, strict=False):
         votes[row, numbers[document.label]] += 1
-    targets = votes / votes.sum(axis=1, keepdims=True)
-    return [documents[n] for n in kept], targets, _remarks(votes, labels)
+    return [documents[n] for n in firsts[order]], rows, votes
 
 
-def _remarks(votes: Array, labels: list[str]) -> list[str]:
+def _remarks(votes: Array, near_copies: int, labels: list[str]) -> list[str]:
     remarks = []
     if repeats := int(votes.sum(dtype=np.float64)) - len(votes):
         remarks.append(f"duplicate texts, learned once: {repeats:,}")
+    if near_copies:
+        remarks.append(f"near copies, learned once: {near_copies:,}")
     if disputed := int((np.count_nonzero(votes, axis=1) > 1).sum()):
         remarks.append(f"texts under more than one label, shared between them: {disputed:,}")
     if lonely := [labels[n] for n in np.flatnonzero(np.count_nonzero(votes, axis=0) == 1)]:

@@ -8,6 +8,7 @@ from tagtide.chain.batches import Batch, Examples, keep_columns
 from tagtide.chain.decision import OneTopic
 from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights, learned
 from tagtide.chain.model import Model
+from tagtide.chain.spec import chain_packages
 from tagtide.chain.stages import Chain, Selector
 from tagtide.chain.state import State
 from tagtide.compiled.arrays import Array
@@ -16,7 +17,7 @@ from tagtide.text.vocabulary import Vocabulary
 
 @dataclass
 class Fit:
-    """A model but for its reader, tokenizer and calibration."""
+    """A model but for its reader, tokenizer and decision."""
 
     chain: Chain
     labels: list[str]
@@ -24,17 +25,18 @@ class Fit:
     vocabulary: Vocabulary
     scorer: Scorer
     notes: list[str]
+    offsets: Array | None = None
 
     def score(self, counts: Batch) -> Array:
         """Scores for raw counts over the vocabulary that the examples had."""
         weights = self.scorer.weigh(keep_columns(counts.matrix, self.columns))
-        return self.scorer.score(Batch(weights, counts.texts))
+        scores = self.scorer.score(Batch(weights, counts.texts))
+        return scores if self.offsets is None else scores + self.offsets
 
-    def model(self, finder: TermFinder, _: object = None) -> Model:
+    def model(self, finder: TermFinder) -> Model:
         """Its decision is not fitted yet: the highest score wins."""
-        return Model(
-            self.chain, self.labels, finder, self.vocabulary, self.scorer, OneTopic(), self.notes
-        )
+        parts = (finder, self.vocabulary, self.scorer, OneTopic(offsets=self.offsets), self.notes)
+        return Model(self.chain, self.labels, *parts, packages=chain_packages(self.chain))
 
 
 def fit(chain: Chain, counted: Examples) -> Fit:

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from tagtide.compiled.arrays import Array
+from tagtide.evaluation.verdicts import Verdict
 from tagtide.learning.calibration import fit_calibration
 from tagtide.learning.validation import HeldOut
 
@@ -16,6 +17,7 @@ FEWEST_HELD_OUT = 10  # with fewer, a standard error means nothing
 # than over none, and gets a fresh try at the same labels every round, so its bar is higher.
 BAR = 1.0
 BAR_BETWEEN_POOLS = 2.0
+_CHAIN_MARGIN = 0.005
 
 
 def best_challenger(
@@ -46,3 +48,16 @@ def credit(held: HeldOut) -> Array:
     """
     shares = fit_calibration(held).probabilities(held.scores)
     return np.asarray(1 - np.square(shares - held.targets, dtype=float).sum(axis=1) / 2)
+
+
+def judge_chain(new: Mapping[int, Verdict], live: Mapping[int, Verdict]) -> tuple[bool, str]:
+    """Whether a new chain may go live, and why. It was asked for, so it need only be as good."""
+    shared = new.keys() & live.keys()
+    if len(shared) < FEWEST_HELD_OUT:
+        return False, "was not taken, as there are too few human labels to judge it by"
+    ours, theirs = (sum(each[key].right for key in shared) / len(shared) for each in (new, live))
+    passed = ours >= theirs - _CHAIN_MARGIN
+    return passed, (
+        f"was {'taken' if passed else 'not taken'}: it is right on {ours:.1%} of "
+        f"{len(shared):,} held-out human labels, and the live one on {theirs:.1%}"
+    )

@@ -2,15 +2,19 @@
 
 from tagtide.chain.model import Model
 from tagtide.errors import ConfigError
-from tagtide.evaluation.precision import Cut, cut_for
+from tagtide.evaluation.precision import ONE_MODEL_CONFIDENCE, Cut, cut_for
 from tagtide.evaluation.verdicts import Verdict
 
 
-def sampled_cut(model: Model, precision: float) -> Cut:
-    if not 0 < precision < 1:
+def check_precision(precision: float | None) -> None:
+    if precision is not None and not 0 < precision < 1:
         raise ConfigError(f"a precision is above 0 and below 1, such as 0.95, not {precision}")
-    rows = model.decision.sample.tolist()
-    return cut_for(precision, [Verdict(score, a > 0, b > 0) for score, a, b in rows], None)
+
+
+def sampled_cut(model: Model, precision: float) -> Cut:
+    check_precision(precision)
+    verdicts = [Verdict(score, a > 0, b > 0) for score, a, b in model.decision.sample.tolist()]
+    return cut_for(precision, verdicts, None, ONE_MODEL_CONFIDENCE)
 
 
 def with_precision(model: Model, precision: float) -> Model:

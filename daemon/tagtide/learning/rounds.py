@@ -1,24 +1,36 @@
-"""One round of retraining: weigh the candidates, and train the one that the gate lets through."""
+"""One round: study the stream, weigh the candidates, and train the one that the gate lets through.
+
+`train` is a round with no live model.
+"""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tagtide.chain.decision import OneTopic
 from tagtide.chain.document import Document
+from tagtide.chain.identity import fingerprints
 from tagtide.chain.model import Model
+from tagtide.chain.registry import registry
+from tagtide.chain.spec import chain_table
 from tagtide.chain.stages import Chain
-from tagtide.errors import TagtideError
+from tagtide.errors import CorpusError, TagtideError
 from tagtide.evaluation.verdicts import Verdict
-from tagtide.learning.calibration import fit_calibration
-from tagtide.learning.candidates import HUMAN_ONLY, TEACHING_WORK, Candidate, count_with_pools
+from tagtide.learning import gate
+from tagtide.learning.admission import admitted
+from tagtide.learning.candidates import HUMAN_ONLY, JUDGING_WORK, Candidate
 from tagtide.learning.contest import Contest, Score
-from tagtide.learning.counting import Counted
-from tagtide.learning.teaching import guess
-from tagtide.learning.updating import Changes, can_update, current_counts, extended
+from tagtide.learning.deciding import fit_decision, none_share, with_decision
+from tagtide.learning.evening import evened
+from tagtide.learning.survey import surveyed
+from tagtide.learning.syllabus import SURVEYED, Syllabus, make_syllabus
+from tagtide.learning.updating import Changes, can_update, current_counts, taught_counts
+from tagtide.learning.validation import ENOUGH_HELD_OUT
 
 __all__ = ["HUMAN_ONLY", "Incumbent", "Outcome", "Score", "run_round"]
+
+_NONE_SHIFT = 0.1  # in the stream's share of no topic, for the live model to be out of date
+_SMALLEST_SAMPLE = 20  # documents, for a pool to say anything of the stream
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,7 @@ class Incumbent:
 
     recipe: str
     pool: Sequence[Document]
-    up_to_date: bool  # trained with this chain, on exactly these human labels
+    up_to_date: bool  # trained on exactly these human labels
     chain: Chain | None = None  # if it may differ from the round's
     none_share: float = 0.0  # its decision's
 
@@ -35,14 +47,15 @@ class Incumbent:
 @dataclass(frozen=True)
 class Outcome:
     model: Model | None  # None when the live model stays
+    chain: Chain  # the live model's, if a new one lost to it
     recipe: str
-    pool: Sequence[Document]  # what taught it: the next round's incumbent has this pool
-    accuracy: float | None  # cross-validated; None with too few labels to hold any out
+    pool: Sequence[Document]  # all that it learned from: the next round's incumbent has this pool
+    held_out: float | None  # the share right, which is not the stream's; None with too few labels
     scores: list[Score]
     reason: str
     counts: Model | None  # for the next round's `Changes`, if the chain can be updated
-    withheld: list[str] = field(default_factory=list)  # topics with too few examples to publish
-    verdicts: dict[int, Verdict] = field(default_factory=dict)  # on held-out labels, by fingerprint
+    withheld: list[str]  # topics with too few examples to publish
+    verdicts: dict[int, Verdict]  # on the held-out labels, by fingerprint
 
 
 def run_round(
@@ -55,51 +68,109 @@ def run_round(
     changes: Changes | None = None,
     declared: Collection[str] = (),
     force: bool = False,
+    held_out: int = ENOUGH_HELD_OUT,
 ) -> Outcome:
-    """There is always a model, unless an incumbent that is up to date keeps its place."""
-    pools = [pool, incumbent.pool if incumbent else ()]
-    counted, whole = count_with_pools(chain, labelled, pools, seed)
-    fresh, earlier = (each.within(TEACHING_WORK, len(counted.labelled.labels)) for each in whole)
-    live = Candidate(chain, incumbent.recipe, earlier) if incumbent else None
-    contest = Contest(chain, counted.labelled, fresh, live)
-    counts = current_counts(chain, counted, changes) if can_update(chain) else None
-    if incumbent and incumbent.up_to_date and live and live in contest.errors:
-        reason = f"the live model stays, since its recipe cannot be judged: {contest.errors[live]}"
-        return _outcome(contest, live, None, reason, counts)
+    """There is always a model, unless an incumbent that is up to date keeps its place.
+
+    `declared` topics are published however few examples they have. `force` puts the chain and its
+    own recipe past the gate.
+    """
+    labelled, withheld = admitted(labelled, declared, bool(pool or (incumbent and incumbent.pool)))
+
+    def compete(chain: Chain, incumbent: Incumbent | None) -> Outcome:
+        earlier = [each for each in incumbent.pool if each.given != SURVEYED] if incumbent else []
+        syllabus = make_syllabus(chain, labelled, pool, earlier, seed)
+        # Stored counts follow every label, so they will not do once some are left out.
+        updatable = can_update(chain) and not withheld and len(syllabus.examples) == len(labelled)
+        syllabus = _studied(syllabus)
+        counts = current_counts(syllabus, changes) if updatable else None
+        forced = registry().name_of(chain.recipe) if force and chain.recipe and pool else None
+        contest = Contest(syllabus, incumbent.recipe if incumbent else None, forced, held_out)
+        stays = incumbent is not None and not _why_stale(incumbent, syllabus)
+        winner, model, reason = _train_winner(contest, stays, counts)
+        if incumbent and winner is contest.live and model:
+            reason = f"{_why_stale(incumbent, syllabus)}; {reason}"
+        decision, verdicts = fit_decision(syllabus, contest.held[winner], contest.rows)
+        learned = incumbent.pool if incumbent and not model else _learned_from(winner)
+        return Outcome(
+            model and with_decision(model, decision, syllabus),
+            chain,
+            incumbent.recipe if incumbent and not model else winner.name,
+            learned,
+            contest.right(winner),
+            contest.scores(),
+            reason,
+            counts,
+            withheld,
+            _by_fingerprint(syllabus, labelled, dict(zip(contest.rows, verdicts, strict=True))),
+        )
+
+    if not incumbent or not incumbent.chain or chain_table(incumbent.chain) == chain_table(chain):
+        return compete(chain, incumbent)
+    challenger = compete(chain, None)
+    if force:
+        return replace(challenger, reason=f"the chain was forced; {challenger.reason}")
+    defender = compete(incumbent.chain, incumbent)
+    passed, why = gate.judge_chain(challenger.verdicts, defender.verdicts)
+    outcome = challenger if passed else defender
+    return replace(outcome, reason=f"the chain {chain.name} {why}; {outcome.reason}")
+
+
+def _studied(syllabus: Syllabus) -> Syllabus:
+    """With what the pool shows of the stream: each topic's share, and the part that fits none."""
+    pool = syllabus.pool if len(syllabus.pool) >= _SMALLEST_SAMPLE else syllabus.earlier
+    if len(pool) >= _SMALLEST_SAMPLE:
+        pool = pool.within(2 * JUDGING_WORK)
+        if len(syllabus.examples.labels) > 1:
+            syllabus = evened(syllabus, pool)
+        syllabus = surveyed(syllabus, pool)
+    if len(syllabus.examples.labels) < 2:
+        raise CorpusError(
+            f"one topic needs at least {_SMALLEST_SAMPLE} unlabeled documents, or labels of (none)"
+        )
+    return syllabus
+
+
+def _why_stale(incumbent: Incumbent, syllabus: Syllabus) -> str:
+    if not incumbent.up_to_date:
+        return "the human labels have changed"
+    if len(syllabus.pool) and abs(none_share(syllabus) - incumbent.none_share) > _NONE_SHIFT:
+        return f"about {none_share(syllabus):.0%} of the stream now fits no topic"
+    return ""
+
+
+def _train_winner(
+    contest: Contest, live_stays: bool, counts: Model | None
+) -> tuple[Candidate, Model | None, str]:
+    if live_stays and contest.live and (error := contest.errors.get(contest.live)):
+        return (
+            contest.human,
+            None,
+            f"the live model stays, since its recipe cannot be judged: {error}",
+        )
     while True:
         winner = contest.winner()
-        reason = contest.reason(winner)
-        if incumbent and winner is live:
-            if incumbent.up_to_date:
-                return _outcome(contest, winner, None, reason, counts)
-            reason = f"the human labels have changed; {reason}"
+        if live_stays and winner is contest.live:
+            return winner, None, contest.reason(winner)
+        syllabus = winner.syllabus
         try:
-            model = _train(winner, counted, counts)
-        except TagtideError as error:
-            if winner is contest.human:
-                raise
-            contest.disqualify(winner, error)
-        else:
-            model.decision = OneTopic(calibration=fit_calibration(contest.held[winner]))
-            return _outcome(contest, winner, model, reason, counts)
+            if counts and not syllabus.surplus.any() and SURVEYED not in syllabus.given:
+                return winner, taught_counts(counts, winner), contest.reason(winner)
+            return winner, winner.learn().model(syllabus.finder), contest.reason(winner)
+        except TagtideError as failure:
+            contest.disqualify(winner, failure)
 
 
-def _train(winner: Candidate, counted: Counted, counts: Model | None) -> Model:
-    """Where there are stored counts, the guesses are added to a copy of them."""
-    labelled, pool = counted.labelled, winner.pool
-    if counts is None:
-        return winner.learn(labelled).model(counted.finder)
-    model = replace(counts, notes=list(labelled.notes))
-    if (recipe := winner.recipe()) is None or not pool.documents:
-        return model
-    guesses = guess(winner.chain, recipe, labelled, pool.counts)[1]
-    rows = np.flatnonzero(guesses.any(axis=1))
-    return extended(model, [pool.documents[row] for row in rows], guesses[rows], labelled.labels)
+def _learned_from(winner: Candidate) -> Sequence[Document]:
+    surveyed = [document for document in winner.syllabus.documents if document.given == SURVEYED]
+    return [*(() if winner.name == HUMAN_ONLY else winner.pool.given), *surveyed]
 
 
-def _outcome(
-    contest: Contest, winner: Candidate, model: Model | None, reason: str, counts: Model | None
-) -> Outcome:
-    pool = () if winner is contest.human else winner.pool.given
-    accuracy = contest.accuracy(winner)
-    return Outcome(model, winner.name, pool, accuracy, contest.scores(), reason, counts)
+def _by_fingerprint(
+    syllabus: Syllabus, labelled: Sequence[Document], by_row: dict[int, Verdict]
+) -> dict[int, Verdict]:
+    """A near copy shares the verdict of the document that stood for it."""
+    rows = syllabus.pool.counted.rows[: len(labelled)]
+    held = np.flatnonzero(np.isin(rows, list(by_row))).tolist()
+    keys = fingerprints([labelled[n] for n in held]).tolist()
+    return {key: by_row[row] for key, row in zip(keys, rows[held], strict=True)}

@@ -29,11 +29,3 @@ def guess(chain: Chain, recipe: Recipe, labelled: Examples, pool: Batch) -> tupl
         if not ((guesses >= 0).all() and (guesses.sum(axis=1) <= 1 + _ROUNDING).all()):
             raise ValueError("a document's guesses must be 0 or more, and sum to at most 1")
     return lesson, guesses
-
-
-def taught(chain: Chain, recipe: Recipe | None, labelled: Examples, pool: Batch) -> Examples:
-    """The human-labelled examples, then those that `recipe` guessed."""
-    if recipe is None or len(pool) == 0:
-        return labelled
-    lesson, guesses = guess(chain, recipe, labelled, pool)
-    return lesson.with_guesses(guesses)

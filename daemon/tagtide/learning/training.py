@@ -1,21 +1,20 @@
 """From a corpus to a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import cast
 
-from tagtide.chain.decision import OneTopic
-from tagtide.chain.document import Document
 from tagtide.chain.model import Model
-from tagtide.chain.registry import registry
 from tagtide.chain.spec import load_chain
 from tagtide.chain.stages import Chain
-from tagtide.corpus import Source, read_corpus, read_labelled
-from tagtide.learning.calibration import fit_calibration
-from tagtide.learning.candidates import HUMAN_ONLY, Candidate, count_with_pools
-from tagtide.learning.rounds import run_round
-from tagtide.learning.validation import CrossValidation
+from tagtide.corpus import Source, read_labelled, read_unlabelled
+from tagtide.errors import CorpusError
+from tagtide.learning.precision import check_precision, sampled_cut
+from tagtide.learning.rounds import Outcome, run_round
+from tagtide.learning.validation import ENOUGH_HELD_OUT
+
+_HELD_OUT_FOR_A_CUT = 10_000  # with fewer, caution costs much of what could be published
 
 
 def train(
@@ -25,45 +24,54 @@ def train(
     unlabeled: Source | None = None,
     seed: int = 0,
     options: Mapping[str, object] | None = None,
+    precision: float | None = None,
+    force: bool = False,
 ) -> Model:
     """Train on a file, a folder, or `(text, label)` pairs. One seed gives one model.
 
-    `unlabeled` documents are learned from if the gate finds that they help, or in any case by a
-    chain that names its own recipe. `options` overrides parts of the chain, as in
-    `{"classifier.c": 0.5}`.
+    `unlabeled` is a sample of the stream. It shows what fits no topic, and a recipe learns from it
+    if the gate finds that this helps; `force` runs the chain's own recipe in any case. With
+    `precision`, the model is `unsure` where its tags would be right less often than that.
+    `options` overrides parts of the chain, as in `{"classifier.c": 0.5}`.
     """
-    built = load_chain(chain, options)
-    labelled = read_labelled(corpus)
-    if unlabeled is None:
-        return _ungated(built, HUMAN_ONLY, labelled, [], seed)
-    pool = list(read_corpus(unlabeled))
-    if built.recipe:
-        return _ungated(built, registry().name_of(built.recipe), labelled, pool, seed)
-    return _gated(built, labelled, pool, seed)
-
-
-def _ungated(
-    chain: Chain, recipe: str, labelled: Sequence[Document], pool: Sequence[Document], seed: int
-) -> Model:
-    counted, (distinct,) = count_with_pools(chain, labelled, [pool], seed)
-    candidate = Candidate(chain, recipe, distinct)
-    fitted = candidate.learn(counted.labelled)
-    held = CrossValidation(counted.labelled).baseline(candidate.learn)
-    if distinct.documents:
-        fitted.notes.append(
-            f"recipe: {recipe} with {len(distinct.documents):,} unlabeled, as the chain says; "
-            "not checked against human labels alone"
-        )
-    return replace(
-        fitted.model(counted.finder), decision=OneTopic(calibration=fit_calibration(held))
+    check_precision(precision)
+    built, labelled = load_chain(chain, options), read_labelled(corpus)
+    outcome = run_round(
+        built,
+        labelled,
+        [] if unlabeled is None else read_unlabelled(unlabeled),
+        seed=seed,
+        declared={document.label for document in labelled},
+        force=force,
+        held_out=_HELD_OUT_FOR_A_CUT if precision else ENOUGH_HELD_OUT,
     )
-
-
-def _gated(
-    chain: Chain, labelled: Sequence[Document], pool: Sequence[Document], seed: int
-) -> Model:
-    outcome = run_round(chain, labelled, pool, seed=seed)
     model = cast(Model, outcome.model)  # there is no incumbent to keep
-    model.notes.append(f"recipe: {outcome.recipe}; {outcome.reason}")
-    model.notes += [f"skipped {each.recipe}: {each.error}" for each in outcome.scores if each.error]
+    if unlabeled is not None:
+        model.notes += _remarks(model, outcome)
+    if precision:
+        model = _cut(model, precision)
     return model
+
+
+def _remarks(model: Model, outcome: Outcome) -> list[str]:
+    share = model.decision.none_share
+    return [
+        *([f"about {share:.0%} of the unlabeled news fits none of the topics"] if share else []),
+        f"recipe: {outcome.recipe}; {outcome.reason}",
+        *(f"skipped {each.recipe}: {each.error}" for each in outcome.scores if each.error),
+    ]
+
+
+def _cut(model: Model, precision: float) -> Model:
+    cut = sampled_cut(model, precision)
+    if cut.audits_needed:
+        raise CorpusError(
+            f"{len(model.decision.sample):,} held-out labels show no cut that is right "
+            f"{precision:.1%} of the time; ask for a lower precision, or label more documents"
+        )
+    note = (
+        f"precision {precision:g}: unsure below a score of {cut.threshold:.3f}, which publishes "
+        f"{cut.coverage:.0%} of news like the corpus"
+    )
+    decision = replace(model.decision, cut=cut.threshold)
+    return replace(model, decision=decision, notes=[*model.notes, note])

@@ -14,8 +14,11 @@ from tagtide.chain.spec import chain_table
 from tagtide.chain.stages import Chain, UpdatableClassifier
 from tagtide.chain.state import as_saved
 from tagtide.compiled.arrays import Array
-from tagtide.learning.counting import Counted, count_documents
+from tagtide.learning.candidates import Candidate
+from tagtide.learning.counting import count_documents
 from tagtide.learning.fitting import fit
+from tagtide.learning.syllabus import Syllabus
+from tagtide.learning.teaching import guess
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,26 @@ def can_update(chain: Chain) -> bool:
     return updatable and chain.selector is None and chain.weighter is None
 
 
-def current_counts(chain: Chain, counted: Counted, changes: Changes | None) -> Model:
+def current_counts(syllabus: Syllabus, changes: Changes | None) -> Model:
     """A model of the human labels alone: from `changes` if they will do, else from scratch."""
+    chain, labelled = syllabus.chain, syllabus.pool.counted.labelled
     if changes and chain_table(changes.counts.chain) == chain_table(chain):
         counts = apply_changes(changes)
         # An update cannot drop a label that has lost its last example.
-        if sorted(counts.classes) == list(counted.labelled.labels):
+        if sorted(counts.classes) == list(labelled.labels):
             return counts
-    return fit(chain, counted.labelled).model(counted.finder)
+    return fit(chain, labelled).model(syllabus.finder)
+
+
+def taught_counts(counts: Model, winner: Candidate) -> Model:
+    """A copy of the stored counts, with the winner's guesses added."""
+    labelled, pool = winner.syllabus.examples, winner.pool
+    model = replace(counts, notes=list(labelled.notes))
+    if (recipe := winner.recipe()) is None or not len(pool):
+        return model
+    guesses = guess(winner.syllabus.chain, recipe, labelled, pool.counts)[1]
+    rows, documents = np.flatnonzero(guesses.any(axis=1)), pool.documents
+    return extended(model, [documents[row] for row in rows], guesses[rows], labelled.labels)
 
 
 def apply_changes(changes: Changes) -> Model:

@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagtide.chain.batches import Examples
+from tagtide.chain.batches import NEVER_HELD_OUT, deal, sparing_one
+from tagtide.chain.document import AUDIT
 from tagtide.compiled.arrays import Array
 from tagtide.errors import TagtideError
 from tagtide.learning.fitting import Fit
+from tagtide.learning.syllabus import SURVEYED, Syllabus
 from tagtide.progress import track, watched_by
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 1500  # past this, more folds would only cost time
+
+Learner = Callable[[Array], Fit]  # from a mask of the examples to learn
 
 
 class HeldOut(NamedTuple):
@@ -29,13 +33,26 @@ class HeldOut(NamedTuple):
 class CrossValidation:
     """Holds out the same documents for every learner, so that they can be compared in pairs."""
 
-    def __init__(self, examples: Examples) -> None:
-        self._examples = examples
-        self._folds = examples.folds(FOLDS)
-        needed = min(FOLDS, -(-ENOUGH_HELD_OUT * FOLDS // len(examples)))
+    def __init__(self, syllabus: Syllabus, enough: int) -> None:
+        self._examples, audits = syllabus.examples, syllabus.given == AUDIT
+        testable = np.flatnonzero(syllabus.testable)
+        by_people = max(int((syllabus.given[testable] != SURVEYED).sum()), 1)
+        needed = min(FOLDS, -(-max(enough, int(audits.sum())) * FOLDS // by_people))
+        folds = np.full(len(audits), NEVER_HELD_OUT)
+        folds[testable] = deal(self._examples.classes[testable], FOLDS, self._examples.seed)
+        folds[audits] %= needed  # every audit gets a verdict
+        self._folds = sparing_one(folds, self._examples.targets)
         self._usable = [fold for fold in range(needed) if (self._folds == fold).any()]
 
-    def baseline(self, learn: Callable[[Examples], Fit]) -> HeldOut:
+    @property
+    def rows(self) -> Array:
+        """The examples that are held out, in the order of their scores."""
+        return np.concatenate([self._folds[:0], *map(self._rows_of, self._usable)])
+
+    def _rows_of(self, fold: int) -> Array:
+        return np.flatnonzero(self._folds == fold)
+
+    def baseline(self, learn: Learner) -> HeldOut:
         """As `run`, but a fold on which `learn` fails is dropped, for later learners too.
 
         Part of a tiny corpus can be too little for a stage that the whole suits.
@@ -48,7 +65,7 @@ class CrossValidation:
                 self._usable.remove(fold)
         return self._joined(parts)
 
-    def run(self, learn: Callable[[Examples], Fit], description: str) -> HeldOut:
+    def run(self, learn: Learner, description: str) -> HeldOut:
         parts = []
         for fold in track(self._usable, description):
             # A recipe fits many times a fold, and a bar for each fit would only flicker.
@@ -56,9 +73,9 @@ class CrossValidation:
                 parts.append(self._hold_out(fold, learn))
         return self._joined(parts)
 
-    def _hold_out(self, fold: int, learn: Callable[[Examples], Fit]) -> HeldOut:
-        held = self._examples.take(np.flatnonzero(self._folds == fold))
-        fitted = learn(self._examples.take(np.flatnonzero(self._folds != fold)))
+    def _hold_out(self, fold: int, learn: Learner) -> HeldOut:
+        held = self._examples.take(self._rows_of(fold))
+        fitted = learn(self._folds != fold)
         return HeldOut(fitted.score(held), held.targets)
 
     def _joined(self, parts: list[HeldOut]) -> HeldOut:

@@ -136,7 +136,7 @@ class Retraining:
             published_at=server_time(lease.store),
             chain=model.chain.name,
             recipe=outcome.recipe,
-            held_out=outcome.accuracy,
+            held_out=outcome.held_out,
             reason=result.reason,
             candidates=result.candidates,
             topics=model.labels,
@@ -196,7 +196,7 @@ def _readable(chain: Chain, documents: list[Document]) -> list[Document]:
 
 
 def _scores(outcome: Outcome) -> list[CandidateScore]:
-    return [CandidateScore(s.recipe, s.incumbent, s.accuracy, s.error) for s in outcome.scores]
+    return [CandidateScore(s.recipe, s.incumbent, s.held_out, s.error) for s in outcome.scores]
 
 
 def _outcomes(outcome: Outcome, labels: HumanLabels) -> Outcomes:

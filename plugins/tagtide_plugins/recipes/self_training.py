@@ -6,9 +6,18 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from tagtide.plugin import Array, Batch, Examples, Lesson, Recipe, keep_columns, track
-from tagtide_plugins.default.entropy import Entropy
-from tagtide_plugins.default.linear_svm import LinearSvm
+from tagtide.plugin import (
+    Array,
+    Batch,
+    Classifier,
+    Examples,
+    Lesson,
+    Recipe,
+    Weighter,
+    keep_columns,
+    stage,
+    track,
+)
 from tagtide_plugins.recipes.beliefs import beliefs_from, guesses_from, standardized
 from tagtide_plugins.recipes.em import Em
 
@@ -53,7 +62,8 @@ def _by_human_labels(labelled: Examples, taught: Examples, questions: Batch) -> 
     So this model gains from the pool, yet can overrule a cluster of wrong guesses.
     """
     columns = np.flatnonzero(labelled.document_frequency)
-    weigh = Entropy().loaded(Entropy().fit(taught.keep_terms(columns))).weigh
+    weighter, classifier = stage(Weighter, "entropy"), stage(Classifier, "linear-svm")
+    weigh = weighter.loaded(weighter.fit(taught.keep_terms(columns))).weigh
     examples = labelled.keep_terms(columns)
-    svm = LinearSvm().loaded(LinearSvm().fit(replace(examples, matrix=weigh(examples.matrix))))
+    svm = classifier.loaded(classifier.fit(replace(examples, matrix=weigh(examples.matrix))))
     return svm.score(replace(questions, matrix=weigh(keep_columns(questions.matrix, columns))))

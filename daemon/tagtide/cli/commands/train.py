@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tagtide.cli.commands.tag import PrecisionOption
 from tagtide.cli.corpus_options import CorpusArgument, check_output, print_summary, reads_corpus
 from tagtide.cli.options import ConfigOption
 from tagtide.cli.terminal import one_line, print_json, printable, progress_bars, say
@@ -38,8 +39,12 @@ def train(
     ] = None,
     unlabeled: Annotated[
         list[Path] | None,
-        typer.Option(metavar="CORPUS", help="More documents, for a chain that learns from them."),
+        typer.Option(metavar="CORPUS", help="A sample of the stream, to learn from too."),
     ] = None,
+    precision: PrecisionOption = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Use the chain's own recipe, even if it does worse.")
+    ] = False,
     seed: Annotated[
         int, typer.Option(metavar="N", min=0, max=2**31 - 1, help="One seed gives one model.")
     ] = 0,
@@ -68,7 +73,9 @@ def train(
     say(_describe_labels(counts))
     pool = _read_unlabeled(unlabeled, reading) if unlabeled else None
     with progress_bars():
-        model = tagtide.train(documents, chain=built, unlabeled=pool, seed=seed)
+        model = tagtide.train(
+            documents, chain=built, unlabeled=pool, seed=seed, precision=precision, force=force
+        )
     model.save(output)
     for note in model.notes:
         say(note)
@@ -105,11 +112,11 @@ def _describe_labels(counts: Counter[str]) -> str:
 def _read_unlabeled(paths: list[Path], reading: "ReadOptions") -> list["Document"]:
     from dataclasses import replace
 
-    from tagtide.corpus import Summary, read_corpus
+    from tagtide.corpus import Summary, read_unlabelled
 
     summary = Summary()
     fields = {field: column for field, column in reading.fields.items() if field != "label"}
-    documents = list(read_corpus(paths, replace(reading, fields=fields), summary))
+    documents = read_unlabelled(paths, replace(reading, fields=fields), summary)
     for line in summary.lines():
         say(f"Unlabeled: {line[0].lower()}{line[1:]}")
     return documents

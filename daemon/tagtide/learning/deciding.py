@@ -1,0 +1,57 @@
+"""Fits a model's decision to the scores that its way of training gave on held-out labels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tagtide.chain.decision import Evidence, OneTopic, Outlets
+from tagtide.chain.document import AUDIT, CORRECTION
+from tagtide.chain.model import Model
+from tagtide.chain.topics import NONE
+from tagtide.compiled.arrays import Array
+from tagtide.evaluation.verdicts import Verdict, columns, judge
+from tagtide.learning.calibration import fit_calibration
+from tagtide.learning.familiarity import fit_familiarity
+from tagtide.learning.syllabus import SURVEYED, Syllabus
+from tagtide.learning.validation import HeldOut
+
+# Labels that people chose count as 300 audits at first, and as 7 once there are 100 real ones.
+_CHOSEN_WORTH, _AUDITS_TO_HALVE = 300, 15
+_CORRECTION_WEIGHT = 0.01
+_ENOUGH_AUDITS = 100  # to stand for the stream without other labels
+
+
+def fit_decision(syllabus: Syllabus, held: HeldOut, rows: Array) -> tuple[OneTopic, list[Verdict]]:
+    """The decision, and its verdict on each of the held-out `rows`."""
+    classes, given = syllabus.examples.labels, syllabus.given[rows]
+    decision = OneTopic(calibration=fit_calibration(held, _as_in_stream(syllabus, rows)))
+    topics = [name for name in classes if name != NONE]
+    no_doubts = Evidence(np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32))
+    predictions = decision.decide(held.scores, no_doubts, Outlets.of(classes, topics), 0.0)
+    verdicts = judge(predictions, topics, [syllabus.documents[row] for row in rows])
+    sample = np.column_stack(columns(verdicts)).astype(np.float32)
+    if (given == AUDIT).sum() >= _ENOUGH_AUDITS:
+        sample = sample[given == AUDIT]
+    return replace(decision, sample=sample, none_share=none_share(syllabus)), verdicts
+
+
+def with_decision(model: Model, decision: OneTopic, syllabus: Syllabus) -> Model:
+    by_people = [document for document in syllabus.documents if document.given != SURVEYED]
+    familiarity, offsets = fit_familiarity(model, by_people), model.decision.offsets
+    return replace(model, decision=replace(decision, familiarity=familiarity, offsets=offsets))
+
+
+def none_share(syllabus: Syllabus) -> float:
+    return float(syllabus.shares @ (np.array(syllabus.examples.labels) == NONE))
+
+
+def _as_in_stream(syllabus: Syllabus, rows: Array) -> Array:
+    """Weights: 1 for an audit, and the other labels shared between the classes as the stream is."""
+    given, classes = syllabus.given[rows], syllabus.examples.classes[rows]
+    audits = given == AUDIT
+    weights = np.where(given == CORRECTION, _CORRECTION_WEIGHT, 1.0) * ~audits
+    totals = np.bincount(classes, weights, len(syllabus.shares))
+    worth = min(weights.sum(), _CHOSEN_WORTH / (1 + (audits.sum() / _AUDITS_TO_HALVE) ** 2))
+    # A class with a label or two held out says too little to carry a large share.
+    weights *= (syllabus.shares / np.maximum(totals, 3))[classes]
+    return np.asarray(audits + weights * worth / max(weights.sum(), 1e-9))

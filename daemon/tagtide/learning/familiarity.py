@@ -1,0 +1,67 @@
+"""Learns which terms a model's news is written in, so that it abstains on another language."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+from scipy.sparse import vstack
+
+from tagtide.chain.decision import Familiarity
+from tagtide.chain.document import Document
+from tagtide.chain.fitted import pieces, read
+from tagtide.chain.model import Model
+from tagtide.chain.topics import NONE
+from tagtide.compiled.arrays import Array, Matrix
+from tagtide.text.vocabulary import Vocabulary
+
+_SAMPLE, _SAMPLE_CHARACTERS = 1000, 500_000
+_EVERYDAY_TERMS = 4000
+_LEAST_SCRIPT = 0.1  # of the terms; Chinese news has Latin names, and is not written in them
+_LOWEST, _HIGHEST = 0.02, 0.2
+
+
+def fit_familiarity(model: Model, labelled: Sequence[Document]) -> Familiarity:
+    tallies = [
+        model.finder.find(read(model.finder.reader, piece)).tally
+        for piece in pieces(_even_sample(labelled))
+    ]
+    counts = Matrix(vstack([model.vocabulary.count(tally) for tally in tallies], format="csr"))
+    terms = np.concatenate([np.diff(tally.offsets) for tally in tallies])
+    frequency = np.bincount(counts.indices, minlength=len(model.vocabulary))
+    common = np.argsort(-frequency, kind="stable")[: min(_EVERYDAY_TERMS, (frequency > 0).sum())]
+    everyday = np.zeros(len(frequency) + 1, np.uint8)
+    everyday[common] = _in_usual_scripts(model.vocabulary.take(common), frequency[common])
+    if model.scorer.classifier.reads_text or not everyday.any():
+        return Familiarity()
+
+    def rates(marked: Array) -> Array:
+        return np.asarray((counts @ marked)[terms > 0] / terms[terms > 0])
+
+    # A term of one document alone is one that a new document would not be known by.
+    unseen = np.quantile(rates(everyday[:-1] * (frequency > 1)), 0.02) / 2
+    # A second language among the examples turns the test off, since its news is wanted.
+    floor = min(np.clip(unseen, _LOWEST, _HIGHEST), np.quantile(rates(everyday[:-1]), 0.01) / 2)
+    return Familiarity(everyday[: np.flatnonzero(everyday)[-1] + 2].copy(), float(floor))
+
+
+def _even_sample(labelled: Sequence[Document]) -> list[Document]:
+    """The topics take turns, so that a small one in a language of its own is heard."""
+    by_topic = defaultdict(list)
+    for row in np.random.default_rng(0).permutation(len(labelled)).tolist():
+        if labelled[row].label != NONE:
+            by_topic[labelled[row].label].append(labelled[row])
+    sample = [each for turn in zip_longest(*by_topic.values()) for each in turn if each][:_SAMPLE]
+    sizes = np.cumsum([len(each.text) for each in sample])
+    return sample[: max(int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)), _SAMPLE // 5)]
+
+
+def _in_usual_scripts(terms: Vocabulary, frequency: Array) -> list[bool]:
+    """Digits and punctuation belong to every language, so they are in no script."""
+    initials = [terms[column][:1] for column in range(len(terms))]
+    scripts = [unicodedata.name(c, "").split(" ")[0] if c.isalpha() else "" for c in initials]
+    usage: Counter[str] = Counter()
+    for script, documents in zip(scripts, frequency.tolist(), strict=True):
+        usage[script] += documents if script else 0
+    return [usage[script] > _LEAST_SCRIPT * usage.total() for script in scripts]

@@ -1,0 +1,107 @@
+"""Grows a few examples of a topic into its part of a pool that is mostly about other things.
+
+A document is scored as a mixture of the topic's words and the whole pool's. Step by step, the best
+of the pool join the examples, and none votes for itself. Held-out examples show how far to go.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagtide.chain.batches import Batch, Examples, keep_columns, stacked
+from tagtide.chain.topics import NONE
+from tagtide.compiled.arrays import Array, Matrix, with_values
+from tagtide.progress import track
+
+_FOLDS, _STEPS = 5, 14
+_TOPICAL = 0.05  # of a document's words; with more, the topic drifts to any tight cluster
+_SMOOTHING = 0.2
+_VOTE = 0.2  # of the best pool document, against 1 for an example
+_GROWTH = 0.12  # of the estimated size, a step
+_TRUSTED = 0.5  # of the estimated size, which counts the lookalikes too
+_TAUGHT, _IN_DOUBT = 0.8, 1.0  # likewise: the part learned as the topic, and not as `(none)`
+_MOST = 0.7  # of the pool, so that some is left to learn `(none)` from
+_QUANTILES = (0.25, 0.35, 0.45, 0.55)
+
+
+class Kindred(NamedTuple):
+    share: float  # of the pool, for all the topics together
+    error: float  # relative to that
+    targets: Array  # pool × classes
+
+
+def find_kindred(examples: Examples, pool: Batch) -> Kindred:
+    mixture, none = _Mixture(stacked(pool, examples).matrix), examples.labels.index(NONE)
+    topics = np.delete(np.arange(len(examples.labels)), none)
+    # A document's place among a topic's kindred: 0 for the best, and 1 at the estimated size.
+    places = np.full((len(pool), len(examples.labels)), np.inf, np.float32)
+    shares, counts = np.zeros((2, len(examples.labels)))
+    for topic in track(topics, "Surveying the pool"):
+        seeds = len(pool) + np.flatnonzero(examples.classes == topic)
+        scores, shares[topic] = _grow(mixture, seeds, len(pool))
+        ranks = np.argsort(np.argsort(-scores, kind="stable"))
+        places[:, topic], counts[topic] = (
+            ranks / (min(shares[topic], _MOST) * len(pool)),
+            len(seeds),
+        )
+    nearest = places.min(axis=1)
+    targets = np.zeros_like(places)
+    rows = np.flatnonzero(nearest < _TAUGHT)
+    targets[rows, places[rows].argmin(axis=1)] = 0.9 - 0.7 * nearest[rows] / _TAUGHT
+    targets[nearest >= min(_IN_DOUBT, nearest.max()), none] = 1
+    error = np.sqrt((shares[topics] ** 2 / counts[topics]).sum()) / shares.sum()
+    return Kindred(float(shares.sum()), float(error), targets)
+
+
+def _grow(mixture: "_Mixture", seeds: Array, pool: int) -> tuple[Array, float]:
+    """Scores for the pool's rows, which lead, and the topic's share of them."""
+    folds = np.arange(len(seeds)) % _FOLDS
+    scores = np.zeros((folds.max() + 1, mixture.size), np.float32)
+    size, share, ranks = 0.0, 1.0, np.empty(len(seeds))
+    for _ in range(_STEPS):
+        for fold, earlier in enumerate(scores):
+            best, kept = np.argsort(-earlier[:pool])[: int(size)], seeds[folds != fold]
+            votes = np.append(np.linspace(_VOTE, _VOTE / 10, len(best)), np.ones(len(kept)))
+            scores[fold] = mixture.score(np.append(best, kept), votes)
+            ranks[folds == fold] = np.searchsorted(
+                np.sort(-scores[fold, :pool]), -scores[fold, seeds[folds == fold]], side="right"
+            )
+        # If a quarter of the topic ranks in the pool's best n, the topic has 4n at most.
+        sizes = np.quantile(ranks + 1, _QUANTILES, method="weibull") / _QUANTILES
+        share = min(float(np.exp(np.log(sizes).mean())) / pool, 1)
+        size = min(size + len(seeds) + _GROWTH * size, _TRUSTED * share * pool)
+    return scores[:, :pool].mean(axis=0), share
+
+
+class _Mixture:
+    def __init__(self, counts: Matrix) -> None:
+        frequency = np.bincount(counts.indices, minlength=counts.shape[1])
+        shared = np.flatnonzero(frequency > 1)
+        counts, frequency, self.size = (
+            keep_columns(counts, shared),
+            frequency[shared],
+            counts.shape[0],
+        )
+        idf = np.log((self.size + 1) / frequency, dtype=np.float32)
+        weights = with_values(counts, np.log1p(counts.data) * idf[counts.indices])
+        lengths = np.sqrt(with_values(weights, weights.data**2).sum(axis=1))
+        self._weights = with_values(weights, weights.data / lengths.repeat(np.diff(counts.indptr)))
+        totals = np.asarray(self._weights.sum(axis=0))
+        self._total = max(float(totals.sum()), 1e-9)
+        self._others = (totals * (1 - 1 / frequency) + _SMOOTHING).astype(np.float32)
+
+    def score(self, voters: Array, votes: Array) -> Array:
+        own = self._weights[voters]
+        cast = own.data * votes.astype(np.float32).repeat(np.diff(own.indptr))
+        sums = np.bincount(own.indices, cast, len(self._others)).astype(np.float32)
+        share = max(float(cast.sum()), 1e-9) / self._total
+
+        def evidence(sums: Array, others: Array) -> Array:
+            return np.asarray(
+                np.log(1 - _TOPICAL + _TOPICAL * (sums / share + _SMOOTHING) / others)
+            )
+
+        scores = self._weights @ evidence(sums, self._others)
+        rest = evidence((sums[own.indices] - cast).clip(0), self._others[own.indices])
+        scores[voters] = with_values(own, own.data * rest).sum(axis=1)
+        return np.asarray(scores)

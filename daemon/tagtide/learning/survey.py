@@ -1,0 +1,165 @@
+"""Finds how much of the stream fits no topic, and labels that part of the pool `(none)`.
+
+Half of a topic's held-out examples score above their median. So if the pool has n documents above
+it, the pool holds about 2n of that topic, and what no topic accounts for fits none (Garg et al.
+2021 and 2022). Strangers that score high only raise n, so the estimate errs towards publishing.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace as changed
+
+from tagtide.chain.batches import Batch, Examples
+from tagtide.chain.document import AUDIT
+from tagtide.chain.stages import Chain
+from tagtide.chain.topics import NONE
+from tagtide.compiled.arrays import Array
+from tagtide.learning.fitting import fit
+from tagtide.learning.kindred import find_kindred
+from tagtide.learning.syllabus import SURVEYED, Pool, Syllabus
+from tagtide.progress import track
+
+FEW_TOPICS = 3  # with no more, a classifier's doubt between them says little
+_FOLDS, _STEPS = 3, 2
+_CLEAR = 3.0  # standard errors
+_DRIFT = 0.03  # the error that remains with any number of labels, as news moves on
+# A model that has learned the pool also tells it from the labels by date and style alone.
+_MOST_GROWTH = 1.5
+_MOST_STRANGERS = 3  # for each example of a topic
+_LEAST_NONE = 0.3  # with one topic
+
+
+class Share(NamedTuple):
+    value: float
+    error: float
+
+
+def surveyed(syllabus: Syllabus, pool: Pool) -> Syllabus:
+    """With examples of `(none)` from `pool`, if a part of it clearly fits no topic."""
+    examples = _with_none_class(syllabus.examples)
+    even = examples.take(np.flatnonzero(~syllabus.surplus))
+    none = examples.labels.index(NONE)
+    audited = examples.targets[syllabus.given == AUDIT, none]
+    search = _by_kindred if len(examples.labels) - 1 <= FEW_TOPICS else _by_chain
+    share, targets = search(syllabus.chain, even, pool.counts, audited)
+    if share == 0:
+        return syllabus
+    rows = np.flatnonzero(targets.any(axis=1))
+    names, documents = [examples.labels[n] for n in targets[rows].argmax(axis=1)], pool.documents
+    found = [
+        changed(documents[row], label=name, labels=(), given=SURVEYED)
+        for row, name in zip(rows, names, strict=True)
+    ]
+    # People may have labelled much of the pool, and the search saw only the rest.
+    people = examples.targets[pool.labelled, none]
+    share = (share * len(pool) + people.sum()) / (len(pool) + len(people))
+    topics = syllabus.shares[np.array(syllabus.examples.labels) != NONE]
+    return replace(
+        syllabus,
+        examples=examples.with_guesses(pool.counts, targets),
+        documents=syllabus.documents + found,
+        given=np.append(syllabus.given, [SURVEYED] * len(rows)),
+        surplus=np.pad(syllabus.surplus, (0, len(rows))),
+        shares=np.insert(topics / topics.sum() * (1 - share), none, share),
+        pool=syllabus.pool.without(pool.rows[rows]),
+        earlier=syllabus.earlier.without(pool.rows[rows]),
+    )
+
+
+def _with_none_class(examples: Examples) -> Examples:
+    if NONE in examples.labels:
+        return examples
+    targets = np.pad(examples.targets, ((0, 0), (0, 1)))
+    return replace(examples, labels=[*examples.labels, NONE], targets=targets)
+
+
+def _by_kindred(_: Chain, examples: Examples, pool: Batch, audited: Array) -> tuple[float, Array]:
+    kindred = find_kindred(examples, pool)
+    found = Share(1 - kindred.share, kindred.error)
+    if len(examples.labels) == 2:
+        return max(found.value, _LEAST_NONE), kindred.targets
+    return _clear_share(found, audited), kindred.targets
+
+
+def _by_chain(chain: Chain, examples: Examples, pool: Batch, audited: Array) -> tuple[float, Array]:
+    """The chain learns the pool's least likely part as `(none)`, and then ranks the pool better."""
+    none, random = examples.labels.index(NONE), np.random.default_rng(examples.seed)
+    targets, most = np.zeros((len(pool), len(examples.labels)), np.float32), 1.0
+    known = len(examples) - examples.targets[:, none].sum()
+    for step in track(range(1 + _STEPS), "Surveying the pool"):
+        held, scores = _cross_fit(chain, examples, pool, targets, random)
+        found = _unaccounted(examples, held, scores)
+        share = _clear_share(Share(min(found.value, most), found.error), audited)
+        if share == 0:
+            break
+        most = most if step else _MOST_GROWTH * share
+        strangers = np.argsort(scores.max(axis=1), kind="stable")[: round(share * len(pool))]
+        # In proportion to the labels, as if people had labelled them too.
+        wanted = known * min(share / max(1 - share, 1e-9), _MOST_STRANGERS)
+        targets[:] = 0
+        targets[random.permutation(strangers)[: round(wanted)], none] = 1
+    return share, targets
+
+
+def _cross_fit(
+    chain: Chain, examples: Examples, pool: Batch, targets: Array, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Each topic's lead over `(none)`, for the examples and the pool, each held out in turn."""
+    folds, pool_folds = examples.folds(_FOLDS), random.permutation(len(pool)) % _FOLDS
+    held, scores = np.full_like(examples.targets, np.nan), np.empty_like(targets)
+    for fold in range(_FOLDS):
+        rest = examples.take(np.flatnonzero(folds != fold))
+        fitted = _fit_leads(chain, rest.with_guesses(pool, targets * (pool_folds != fold)[:, None]))
+        for leads, batch, asked in ((held, examples, folds), (scores, pool, pool_folds)):
+            if len(rows := np.flatnonzero(asked == fold)):
+                leads[rows] = fitted(batch.take(rows))
+    return held, scores
+
+
+def _fit_leads(chain: Chain, examples: Examples) -> Callable[[Batch], Array]:
+    none = examples.labels.index(NONE)
+    taught = examples.targets[:, none].any()
+    if not taught:
+        labels, targets = np.delete(examples.labels, none), np.delete(examples.targets, none, 1)
+        examples = replace(examples, labels=labels.tolist(), targets=targets)
+    fitted = fit(chain, examples)
+
+    def leads(batch: Batch) -> Array:
+        scores = fitted.score(batch)
+        if taught:
+            return np.where(np.arange(scores.shape[1]) == none, -np.inf, scores - scores[:, [none]])
+        centred = scores - scores.mean(axis=1, keepdims=True)
+        return np.asarray(np.insert(centred, none, -np.inf, axis=1))
+
+    return leads
+
+
+def _unaccounted(examples: Examples, held: Array, scores: Array) -> Share:
+    """The share of the pool that is left when each topic has had its own."""
+    known = variance = 0.0
+    winners, leads = scores.argmax(axis=1), scores.max(axis=1)
+    for topic in np.flatnonzero(np.array(examples.labels) != NONE):
+        own = held[(examples.classes == topic) & ~np.isnan(held[:, topic])]
+        won = np.sort(own[own.argmax(axis=1) == topic, topic])[::-1][: (len(own) + 1) // 2]
+        if len(won) == 0:  # nothing shows what it looks like, so go by its labels
+            share, spread = float((examples.classes == topic).mean()), 1.0
+        else:
+            above = int((leads[winners == topic] >= won[-1]).sum())
+            share = above / len(scores) * (len(own) + 1) / len(won)
+            spread = 1 / len(won) - 1 / (len(own) + 1) + 1 / (above + 1)
+        known, variance = known + share, variance + share**2 * spread
+    return Share(1 - known, np.sqrt(variance) / max(known, 1e-9))
+
+
+def _clear_share(found: Share, audited: Array) -> float:
+    """What the pool and the audits say together, or 0 if chance could explain it."""
+    shares = [Share(found.value, float(np.hypot(found.error, _DRIFT)))]
+    if size := len(audited):
+        cautious = (audited.sum() + 1) / (size + 2)
+        shares.append(Share(audited.mean(), np.sqrt(cautious * (1 - cautious) / size)))
+    values, errors = np.array(shares).T
+    share = float(np.average(values, weights=errors**-2))
+    return share if share > _CLEAR * (errors**-2).sum() ** -0.5 else 0.0
