@@ -142,6 +142,13 @@ def test_a_backup_restores_all_that_people_gave(on_news, cli, redis_server, serv
             assert copy.given_at == pytest.approx(document.given_at, abs=1)
             assert replace(copy, given_at=0) == replace(document, given_at=0)
 
+    on_news("topics", "add", "天气", "--keywords", "暴雨;台风", "--description", "气象")
+    listed = on_news("topics", "--json").stdout
+    (tmp_path / "topics.jsonl").write_text(listed, "utf-8")
+    where = "--redis", redis_server.url, "--stream", "backup.csv"
+    cli("topics", "import", tmp_path / "topics.jsonl", *where)
+    assert cli("topics", "--json", *where).stdout == listed
+
 
 def test_topics_and_labels_are_kept_from_the_command_line(on_news, server, tmp_path):
     def names():

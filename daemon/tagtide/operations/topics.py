@@ -32,10 +32,11 @@ def declare(project: Project, rows: Sequence[TopicRow], what: str) -> int:
     def work(topics: Topics) -> int:
         before = sizes_with_children(project, topics)
         for row in rows:
-            if (number := topics.ensure(row.name, by_former=False)) == NO_TOPIC:
-                raise ConfigError(f"{NONE} stands for no topic, and cannot be one")
             given = {"keywords": row.keywords, "description": row.description}
-            topics.describe(number, declared=True, **{k: v for k, v in given.items() if v})
+            if number := topics.ensure(row.name, by_former=False):
+                topics.describe(number, declared=True, **{k: v for k, v in given.items() if v})
+            elif len(rows) == 1:  # in a list it is passed over, so that a listing can be imported
+                raise ConfigError(f"{NONE} stands for no topic, and cannot be one")
         return len(sizes_with_children(project, topics)) - len(before)
 
     return _change(project, what, work)

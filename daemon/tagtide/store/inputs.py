@@ -1,13 +1,14 @@
 """A project's view of its streams: how their entries are laid out, and how far feedback has got."""
 
 import re
+from typing import NamedTuple
 
 import msgspec
 
 from tagtide.chain.document import Document
 from tagtide.errors import DocumentError
 from tagtide.redis.server import Server
-from tagtide.store.records import STANDING, decode
+from tagtide.store.records import BEGINNING, STANDING, decode
 from tagtide.store.standing import read_standing, remember
 from tagtide.transport.entries import Fields, Layout
 
@@ -24,11 +25,22 @@ def layout_in_use(store: Server, own: Layout) -> Layout:
     return decode(shared, Layout) if shared and own == Layout() else own
 
 
+class Pulse(NamedTuple):
+    """All that a worker must watch, in one small read."""
+
+    labels: bytes | None
+    topics: bytes | None
+    applied: str
+
+
+def pulse(stream: Server) -> Pulse:
+    fields = "labels", "topics", feedback_cursor(stream)
+    labels, topics, applied = stream.store.call("HMGET", stream.store.keys.named(STANDING), *fields)
+    return Pulse(labels, topics, applied.decode() if applied else BEGINNING)
+
+
 def applied_up_to(stream: Server) -> str:
-    store = stream.store
-    return str(
-        (store.call("HGET", store.keys.named(STANDING), feedback_cursor(stream)) or b"0-0").decode()
-    )
+    return pulse(stream).applied
 
 
 def feedback_waits(stream: Server) -> bool:

@@ -7,6 +7,7 @@ from tagtide.redis.server import RedisError, Server, is_outage
 from tagtide.runtime.hooks import WorkerHook
 from tagtide.runtime.log import Occasional
 from tagtide.store.feedback import apply_feedback
+from tagtide.store.inputs import Pulse, pulse, waiting_feedback
 from tagtide.store.outbox import relay
 from tagtide.store.overrides import Overrides
 from tagtide.transport.delivery import Tagged
@@ -21,6 +22,7 @@ class Corrections(WorkerHook):
     def __init__(self, stream: Server, layout: Layout) -> None:
         self._stream, self._layout = stream, layout
         self._overrides = Overrides(stream.store)
+        self._pulse: Pulse | None = None
         self._poll_at = 0.0
         self._occasional = Occasional()
 
@@ -43,6 +45,15 @@ class Corrections(WorkerHook):
         relay(self._stream.store)  # what a process that was killed still owed
 
     def _poll(self) -> None:
+        now = pulse(self._stream)
+        if waiting_feedback(self._stream, now.applied, 1):
+            self._apply_feedback()
+            now = pulse(self._stream)
+        if now != self._pulse:
+            self._overrides.refresh()
+        self._pulse, self._poll_at = now, time.monotonic() + _BUSY_POLL_SECONDS
+
+    def _apply_feedback(self) -> None:
         try:
             if apply_feedback(self._stream, self._layout, _FEEDBACK_SECONDS).dead:
                 self._occasional.warning("some feedback could not be used; see the dead letters")
@@ -50,5 +61,3 @@ class Corrections(WorkerHook):
             # A server that is full can still be drained, and the feedback waits in its stream.
             if not is_outage(error):
                 raise
-        self._overrides.refresh()
-        self._poll_at = time.monotonic() + _BUSY_POLL_SECONDS
