@@ -139,6 +139,7 @@ def start_cluster(start_server):
 
     def start(*keys):
         options = ["--cluster-enabled", "yes", "--cluster-node-timeout", 30_000]
+        options += ["--cluster-require-full-coverage", "no"]
         nodes = [start_server(*options, port=cluster_port()) for _ in range(3)]
         owners = {key_slot(key.encode()): number % 3 for number, key in enumerate(keys)}
         for number, node in enumerate(nodes):

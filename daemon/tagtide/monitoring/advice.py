@@ -125,6 +125,16 @@ def failed_retraining(learning: LearningOverview) -> str | None:
     return f"the last retraining failed ({last.reason}); `tagtide retrain` tries again"
 
 
+def unproven_precision(learning: LearningOverview) -> str | None:
+    precision = learning.precision
+    if not learning.model or not precision or not precision.audits_needed:
+        return None
+    return (
+        f"every tag is unsure, since too few audits show a precision of {precision.wanted:g}; "
+        f"label at least {precision.audits_needed:,} more with `tagtide review --audit`"
+    )
+
+
 def drift(learning: LearningOverview) -> str | None:
     if not learning.drift or not learning.drift.warnings:
         return None

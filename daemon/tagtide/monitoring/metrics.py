@@ -90,6 +90,14 @@ def _of_stream(status: Status) -> Iterator[Metric]:
 def _of_learning(status: Status) -> Iterator[Metric]:
     learning, last = status.learning, status.learning.last_round
     yield _gauge("model_age_seconds", "Since it went live.", learning.model_age_seconds)
+    low, high = learning.accuracy_interval or (None, None)
+    yield _gauge("accuracy", "On the stream, as audits measure it.", learning.accuracy)
+    yield _gauge("accuracy_low", "The low end of its 95% interval.", low)
+    yield _gauge("accuracy_high", "The high end of its 95% interval.", high)
+    yield _gauge("audits", "The audits that measure the live model.", learning.audits)
+    coverage = learning.precision.coverage if learning.precision else None
+    yield _gauge("coverage", "The share of the stream that gets a topic at `precision`.", coverage)
+    yield _gauge("withheld_topics", "Too few examples to publish.", len(learning.withheld_topics))
     yield _gauge("human_labels", "Documents that people have labelled.", learning.human_labels)
     yield _gauge("pool_documents", "Unlabeled documents kept.", learning.pool_documents)
     yield _gauge("retraining_running", "1 during a round.", learning.retraining_now)

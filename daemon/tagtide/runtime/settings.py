@@ -204,7 +204,7 @@ def _suggest(key: str, value: object) -> str:
 
 def _convert(value: Any, kind: Any, where: str) -> Any:
     if kind in (Duration, Interval, Duration | None):
-        value = _measure(value, _SECONDS | ({"": 0} if value in (0, "0") else {}))
+        value = parse_duration(value)
         if value is None:
             raise ConfigError(f"{where} must be a duration with its unit, such as 500ms, 2s or 15m")
     elif kind in (Size, Size | None):
@@ -223,6 +223,10 @@ def _convert(value: Any, kind: Any, where: str) -> Any:
         choices = [choice for choice in options if isinstance(choice, str)]
         cause = f"choose from {', '.join(choices)}" if choices else str(error)
         raise ConfigError(f"{where} is not valid: {cause[0].lower()}{cause[1:]}") from None
+
+
+def parse_duration(value: object) -> float | None:
+    return _measure(value, _SECONDS | ({"": 0} if value in (0, "0") else {}))
 
 
 def _measure(value: object, units: dict[str, float]) -> float | None:

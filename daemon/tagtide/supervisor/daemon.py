@@ -6,16 +6,13 @@ import secrets
 import socket
 from collections.abc import Mapping
 from contextlib import closing
-from pathlib import Path
 
-from tagtide.chain.model import load
 from tagtide.chain.outputs import output_columns
 from tagtide.chain.probe import check_model
-from tagtide.learning.precision import sampled_cut
 from tagtide.monitoring.monitoring import Monitoring
 from tagtide.redis.server import Server
 from tagtide.retraining.schedule import Schedule
-from tagtide.runtime.hooks import DaemonHook, FixedModel, ModelSource, WorkerHook
+from tagtide.runtime.hooks import DaemonHook, ModelSource, WorkerHook
 from tagtide.runtime.log import configure_logging, log
 from tagtide.runtime.settings import Settings
 from tagtide.runtime.vitals import Vitals
@@ -23,6 +20,7 @@ from tagtide.supervisor.supervisor import CHECK_PATIENCE, Supervisor
 from tagtide.supervisor.systemd import Systemd
 from tagtide.transport.consumer import join_group
 from tagtide.transport.permissions import check_worker_permissions
+from tagtide.worker.fixed import fixed_model
 from tagtide.worker.latency import Stopwatch
 from tagtide.worker.room import RoomKeeper
 from tagtide.worker.serving import LiveModel, learning_hooks
@@ -31,7 +29,10 @@ from tagtide.worker.worker import Worker
 
 def run_daemon(settings: Settings) -> None:
     configure_logging(settings.log_level, settings.log_format)
-    fixed = _fixed_model(settings) if settings.model else None
+    fixed = fixed_model(settings) if settings.model else None
+    if fixed and (settings.chain or settings.teacher):
+        ignored = "chain" if settings.chain else "teacher"
+        log.warning(f"the {ignored} is ignored, since a model file is served and never retrained")
     if settings.redis and settings.server_memory:
         log.warning("server_memory is ignored: it caps the private server, and yours is used")
     servers = settings.connect_all()
@@ -63,22 +64,6 @@ def run_daemon(settings: Settings) -> None:
             streams = ", ".join(each.keys.input for each in servers)
             log.info("started", server=server.address, stream=streams, workers=settings.workers)
             Supervisor(name, settings, make_worker, hooks).run()
-
-
-def _fixed_model(settings: Settings) -> FixedModel:
-    model = load(Path(settings.model))
-    if settings.chain or settings.teacher:
-        ignored = "chain" if settings.chain else "teacher"
-        log.warning(f"the {ignored} is ignored, since a model file is served and never retrained")
-    if not settings.precision:
-        return FixedModel(model)
-    cut = sampled_cut(model, settings.precision)
-    if cut.audits_needed:
-        log.warning(
-            "the model's held-out labels do not show that precision, so every tag is unsure",
-            more_labels_needed=cut.audits_needed,
-        )
-    return FixedModel(model.with_cut(cut.threshold))
 
 
 def _join(server: Server, start: str | None) -> None:

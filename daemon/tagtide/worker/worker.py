@@ -91,11 +91,14 @@ class Worker:
                 self.stop()
 
     def _try(self, step: Callable[[Lane], None], lane: Lane) -> None:
+        began = time.monotonic()
         try:
             step(lane)
         except RedisError as error:
             self._vitals.note(Activity.WAITING_FOR_SERVER)
             lane.recover_from(error)
+            if len(self._lanes) > 1:  # a silent server must not take the other streams' time
+                lane.resume_at += 2 * (time.monotonic() - began)
             self._vitals.outage = 1
         else:
             has_read = step == self._tag_next_batch and lane.consumer.is_settled

@@ -29,7 +29,8 @@ local function take(source, tag)
 end
 
 while seen < count and bytes > 0 and after ~= last do
-  local page = redis.call('XRANGE', walked, '(' .. after, last, 'COUNT', walked == input and step or 128)
+  local most = math.min(count - seen, walked == input and step or 128)
+  local page = redis.call('XRANGE', walked, '(' .. after, last, 'COUNT', most)
   if #page == 0 then break end
   for _, entry in ipairs(page) do
     if walked == input then take(entry[1], {}) else take(entry[2][2], entry[2]) end
