@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tagtide.runtime.settings import load_settings
 from tests.support.markdown import code_blocks
 from tests.support.packages import declare
 
@@ -67,3 +68,21 @@ def test_help_loads_no_plugin(arguments):
 
 def test_checking_a_plugin_with_no_stage_says_so(cli):
     assert "no stage or chain to check" in cli("plugin", "check", "desk", ok=False).stderr
+
+
+def test_a_format_a_field_and_an_output_meet_in_a_tagged_file(cli, model_file, tmp_path):
+    (tmp_path / "day.wire").write_text("上海|央行利率\n|足球联赛\n", "utf-8")
+    printed = cli("tag", model_file, "--input", tmp_path / "day.wire", "--json").stdout
+    tags = list(map(json.loads, printed.splitlines()))
+    assert [(t["label"], t.get("desk")) for t in tags] == [("财经", "上海/财经"), ("体育", None)]
+
+
+def test_a_field_and_an_output_meet_on_the_stream(cli, model_file, redis_server):
+    redis_server.client.xadd("news", {"text": "央行利率", "city": "上海"})
+    cli("run", "--model", model_file, "--burst", "--redis", redis_server.url, "--stream", "news")
+    assert redis_server.client.xrange("{news}:labels")[0][1][b"desk"].decode() == "上海/财经"
+
+
+def test_a_command_reaches_the_private_server_by_default(cli, private_server):
+    cli("flash", "央行降息")
+    assert load_settings().connect().client.xlen("tagtide") == 1

@@ -8,9 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from tagtide.cli.options import ConfigOption, RedisOption, StreamOption
-
-_SERVER_FLAGS = {"redis": RedisOption, "stream": StreamOption, "config": ConfigOption}
+from tagtide.cli.options import SERVER_FLAGS
 
 
 class WithPluginCommands(TyperGroup):
@@ -43,13 +41,13 @@ def _with_stream(function: Callable[..., None]) -> Callable[..., None]:
         from tagtide.operations.feeding import Feeding
         from tagtide.runtime.settings import load_settings
 
-        settings = load_settings(**{flag: arguments.pop(flag) for flag in _SERVER_FLAGS})
+        settings = load_settings(**{flag: arguments.pop(flag) or None for flag in SERVER_FLAGS})
         stream: InputStream = Feeding(settings)
         function(**arguments, **dict.fromkeys(wanted, stream))
 
     parameters = [each for each in given if each.name not in wanted] + [
         inspect.Parameter(flag, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-        for flag, option in _SERVER_FLAGS.items()
+        for flag, option in SERVER_FLAGS.items()
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
