@@ -14,6 +14,7 @@ from pyarrow import feather, ipc, parquet
 from tagtide.corpus import Summary, read_corpus
 from tagtide.corpus.formats import json_files
 from tagtide.errors import CorpusError
+from tagtide.text.pages import title_and_main_text
 from tests.support.corpora import pairs, read, save, save_workbook, table
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -203,3 +204,8 @@ def test_a_web_pages_table_with_merged_cells(tmp_path):
 def test_a_saved_page_with_a_table_is_still_one_document(tmp_path):
     path = save(tmp_path / "a.html", (SAMPLES / "html-table.xls").read_bytes())
     assert len(list(read_corpus(path, summary=Summary()))) == 1
+
+
+def test_a_wechat_page_reads_as_it_does_once_its_script_has_run():
+    hidden, shown = read_corpus([SAMPLES / "wechat.html", SAMPLES / "wechat-visible.html"])
+    assert title_and_main_text(hidden.html) == title_and_main_text(shown.html)

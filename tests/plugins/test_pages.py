@@ -1,4 +1,8 @@
+import random
+
 import pytest
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
 
 from tagtide import Document
 from tagtide.corpus.decoding import decode_page
@@ -88,3 +92,57 @@ def test_sloppy_markup_is_no_reason_to_refuse(sloppy):
 
 def test_half_an_emoji_does_not_spoil_a_page():
     assert title_and_main_text("<title>央行\ud83d降息</title>")[0] == "央行降息"
+
+
+@pytest.mark.parametrize("name", ["", 'id="js_content"'])
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        'style="visibility: hidden; opacity: 0;"',
+        'style="DISPLAY:none"',
+        "hidden",
+        'aria-hidden="true"',
+        'class="text is-hidden"',
+    ],
+)
+def test_a_story_that_a_script_would_show_is_read(name, hiding):
+    body = "<h1>降息</h1><div {}><section><p>{}</p></section></div><p>扫一扫，关注</p>"
+    shown, hidden = (page(body.format(f"{name} {how}", STORY)) for how in ("", hiding))
+    assert title_and_main_text(hidden) == title_and_main_text(shown)
+    assert STORY in title_and_main_text(hidden)[1]
+
+
+@pytest.mark.parametrize(("name", "story"), [("", STORY), ('class="login-content"', "央行降息。")])
+def test_other_hidden_text_stays_out(name, story):
+    body = f'<p>{story}</p><div {name} style="display:none"><p>{SPORT * 20}</p></div>'
+    assert title_and_main_text(page(body))[1] == story
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dropping_scripts_and_comments_first_changes_no_text(seed):
+    rng = random.Random(seed)
+    parts = [
+        "<p>",
+        "</p>",
+        "<div>",
+        "</DIV>",
+        "<b>",
+        "央行",
+        "word",
+        "<",
+        ">",
+        "'",
+        '"',
+        "-",
+        "=",
+        "🔥",
+    ]
+    parts += ["<script>", "</script>", "</SCRIPT >", "<style>", "</style>", "<!--", "-->", "--!>"]
+    parts += ["<textarea>", "</textarea>", "<title>", "</title>", '<a title="<script>">', "<a x='"]
+    for _ in range(400):
+        html = "<body>" + "".join(rng.choices(parts, k=rng.randint(1, 25)))
+        ours, plain = (
+            "".join(extract_plain_text(tree).split())
+            for tree in (parse_page(html, scripts=False), HTMLTree.parse(html))
+        )
+        assert ours.replace("\u2060", "") == plain, html

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 from typing import TYPE_CHECKING
 
 from tagtide.errors import DocumentError
@@ -10,58 +11,70 @@ from tagtide.errors import DocumentError
 if TYPE_CHECKING:
     from resiliparse.parse.html import HTMLTree
 
-# Real news pages reach about 7,000 tags and 35 levels.
-MAX_DEPTH = 400
-MAX_TAGS = 200_000
-MAX_ATTRIBUTES = 1000
-
-_TOO_DEEP = f"the page is nested past the limit of {MAX_DEPTH} levels"
-_TOO_MANY = f"the page has over the limit of {MAX_TAGS:,} tags"
-# A start or end tag with its attributes; or a comment, script or style, whose insides are not tags.
-_TAG = re.compile(
-    r"<(?:(?!!--|(?i:script|style)\b)(/?)([a-zA-Z][^\s/>]*+)([^>]*+)"
-    r"|!--(?:[^-]++|-(?!->))*+"
-    r"|(?i:script(?:[^<]++|<(?!/script))*+|style(?:[^<]++|<(?!/style))*+))"
-)
-_ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|\S*+))?""")
-_EMPTY = {"", "area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta"}
-_EMPTY |= {"param", "source", "track", "wbr"}
-_CLOSED_BY_NEXT = {"a", "dd", "dt", "form", "li", "nobr", "option", "p", "tbody", "td", "th", "tr"}
-# Left open, these are copied into each later block, until the table cell ends.
-_FORMATTING = {"b", "big", "code", "em", "font", "i", "s", "small", "strike", "strong", "tt", "u"}
-_CELLS = {"td", "th", "table"}
-
 # Links outside a paragraph are menus and other stories' headlines, which pull towards their topics.
 _LINKS = "a[href]:not(p a)"
 _TEASERS = "div:is([class*=recommend],[class*=related],[id*=recommend],[id*=related]):not(:has(h1))"
+_HIDDEN = (
+    ":is(div,section,article,main):is([hidden],[aria-hidden=true],[style*=none i],"
+    "[style*=hidden i],[class*=hidden],[class*=invisible],[class*=collapsed])"
+)
+_LIKE_STORY = re.compile("(?i)visibility|content|article|story")
+_LIKE_DIALOG = re.compile(
+    "(?i)dialog|modal|pop|layer|alert|toast|login|agree|terms|consent|cookie|privacy|comment|share"
+    "|menu|nav|tab|list|recommend|related"
+)
+_STORY = 600  # with this many characters on show, the story is among them
 # Buttons, dates and captions are short, and have no punctuation.
 _PROSE = re.compile(r"^.{40}|[，。；！？]|[,.!?](?:\s|$)")
 _LEAST_PROSE = 60
-# The extractor takes a Chinese character alone between tags for an icon, so it gets unseen company.
-_LONE_CHARACTER = re.compile(">([\u0800-\ud7ff\uf900-\uffff])<")
 _WIDEST_TABLE = 200
-_JOINER = "\u2060"
+_JOINER = "\u2060"  # see `markup`
 
 
-def parse_page(html: str) -> "HTMLTree":
-    """The page's tree, or a `DocumentError` at once for a page that is past a limit."""
+def parse_page(html: str, scripts: bool = True) -> "HTMLTree":
+    """The page's tree, or a `DocumentError` at once for a page that is past a limit.
+
+    Without `scripts`, its scripts and styles are empty, and it is parsed sooner.
+    """
     from resiliparse.parse.html import HTMLTree
 
-    _check_tags(html)
-    html = html.encode(errors="ignore").decode()  # a page cut inside an emoji has half a pair
-    tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf">\1{_JOINER}<", html))
-    if tree.document and tree.document.query_selector("*>" * MAX_DEPTH + "*"):
-        raise DocumentError(_TOO_DEEP)
+    from tagtide.text.markup import MAX_DEPTH, TOO_DEEP, checked
+
+    page, may_be_deep = checked(html, scripts)
+    tree = HTMLTree.parse(page)
+    if may_be_deep and tree.document and tree.document.query_selector("*>" * MAX_DEPTH + "*"):
+        raise DocumentError(TOO_DEEP)
     return tree
 
 
 def title_and_main_text(html: str) -> tuple[str, str]:
-    tree = parse_page(html)
+    tree = parse_page(html, scripts=False)
     return _one_line(tree.title) or _heading(tree), main_text(tree)
 
 
 def main_text(tree: "HTMLTree") -> str:
     """Without menus, scripts, readers' comments, or teasers for other stories."""
+    text = _shown_text(tree)
+    return _shown_text(tree) if _reveal_story(tree, len(text)) else text
+
+
+def _reveal_story(tree: "HTMLTree", shown: int) -> bool:
+    """Do what a script would, on a page that hides its story until it has loaded."""
+    stories = []
+    for block in tree.body.query_selector_all(_HIDDEN) if tree.body and shown < _STORY else ():
+        names = " ".join(block.getattr(name) or "" for name in ("id", "class", "role", "style"))
+        # A block that keeps its place on the screen, or is named like a story, needs less proof.
+        least = shown / 2 if _LIKE_STORY.search(names) else shown if shown < _LEAST_PROSE else inf
+        if not _LIKE_DIALOG.search(names) and (size := len("".join(block.text.split()))) > least:
+            stories.append((size, block))
+    longest = max((size for size, _ in stories), default=0)
+    for block in (block for size, block in stories if 2 * size > longest):
+        for name in ("hidden", "aria-hidden", "style", "class"):
+            block.delattr(name)
+    return bool(stories)
+
+
+def _shown_text(tree: "HTMLTree") -> str:
     heading = _heading(tree)
     text = _extract(tree, True, _LINKS, _TEASERS)
     # The extractor can take the whole story for a menu or a sidebar, and leave only scraps.
@@ -114,52 +127,3 @@ def _heading(tree: "HTMLTree") -> str:
 
 def _one_line(text: str | None) -> str:
     return " ".join((text or "").replace(_JOINER, "").split())
-
-
-def _check_tags(html: str) -> None:
-    """Estimate the tree first: the parser cannot be stopped, and is quadratic in all of these."""
-    if html.count("<") > MAX_TAGS:
-        raise DocumentError(_TOO_MANY)
-    opened: list[str] = []
-    formatting = _OpenFormatting()
-    for ends, spelling, attributes in _TAG.findall(html):
-        name = spelling.lower()
-        if len(attributes) > 2 * MAX_ATTRIBUTES:
-            _check_attributes(attributes)
-        if formatting.count or name in _FORMATTING:
-            formatting.follow(bool(ends), name, attributes)
-        if (ends or name in _CLOSED_BY_NEXT) and name in opened:
-            while opened.pop() != name:
-                pass
-        # A closing slash counts only inside a drawing.
-        if not (ends or name in _EMPTY or (attributes[-1:] == "/" and "svg" in opened)):
-            opened.append(name)
-            if len(opened) > MAX_DEPTH:
-                raise DocumentError(_TOO_DEEP)
-
-
-def _check_attributes(attributes: str) -> None:
-    if next(islice(_ATTRIBUTE.finditer(attributes), MAX_ATTRIBUTES, None), None):
-        raise DocumentError(f"the page has a tag over the limit of {MAX_ATTRIBUTES:,} attributes")
-
-
-class _OpenFormatting:
-    """Counts the copies that the parser would make of formatting tags that were left open."""
-
-    def __init__(self) -> None:
-        self.attributes: dict[str, set[str]] = {}
-        self.count = 0
-        self.copies = 0
-
-    def follow(self, ends: bool, name: str, attributes: str) -> None:
-        if ends and name in _CELLS:
-            self.attributes.clear()
-        elif ends and self.attributes.get(name):
-            self.attributes[name].pop()
-        elif not ends and name in _FORMATTING:
-            self.attributes.setdefault(name, set()).add(attributes)
-        elif not ends:
-            self.copies += self.count
-        self.count = sum(map(len, self.attributes.values()))
-        if self.copies > MAX_TAGS:
-            raise DocumentError(f"{_TOO_MANY}, counting the copies of those left unclosed")
