@@ -3,14 +3,13 @@
 屈军, 基于增量的贝叶斯算法在网页文本中的应用 (2013). Both classifiers are in `baselines.sums`.
 """
 
-from dataclasses import field, replace
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
 from tagtide.plugin import Array, Lesson, Recipe, Stage, UpdatableClassifier, hookimpl, track
-from tagtide_plugins.baselines.sums import Centroid, NaiveBayes
 
 
 class CoTraining(Recipe):
@@ -21,8 +20,8 @@ class CoTraining(Recipe):
     the geometric mean of what its share of the examples and its agreed documents suggest.
     """
 
-    voter: UpdatableClassifier = field(default_factory=NaiveBayes)
-    ranker: UpdatableClassifier = field(default_factory=Centroid)
+    voter: UpdatableClassifier = "nb"  # type: ignore[assignment]
+    ranker: UpdatableClassifier = "centroid"  # type: ignore[assignment]
     rounds: Annotated[int, Meta(ge=1, le=1_000_000)] = 10
     per_label: Annotated[int, Meta(ge=0, le=1_000_000_000)] = 0
 

@@ -18,6 +18,7 @@ def install(monkeypatch):
         def register_stages():
             return stages
 
-        register(SimpleNamespace(register_stages=register_stages))
+        if stages:
+            register(SimpleNamespace(register_stages=register_stages))
 
     return add

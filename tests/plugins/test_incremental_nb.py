@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from tagtide.plugin import Lesson
+from tagtide.plugin import Lesson, Recipe, stage
 from tagtide_plugins.baselines.sums import Centroid, NaiveBayes
-from tagtide_plugins.incremental_nb import CoTraining
 from tests.support.examples import batch_of, examples_of, fitted, random_counts
 
 
@@ -29,7 +28,9 @@ def as_the_paper_does(counts, classes, pool, rounds, m):
 def test_updating_gives_the_papers_rounds(seed):
     counts, classes = random_counts(seed=seed, lift=0.4)
     guesses = taught(
-        CoTraining(rounds=4, per_label=3), examples_of(counts[:6], classes[:6]), counts[6:]
+        stage(Recipe, "co-training", rounds=4, per_label=3),
+        examples_of(counts[:6], classes[:6]),
+        counts[6:],
     )
     expected = as_the_paper_does(counts[:6], classes[:6], counts[6:], rounds=4, m=3)
     assert dict(np.argwhere(guesses).tolist()) == expected
@@ -38,14 +39,26 @@ def test_updating_gives_the_papers_rounds(seed):
 def test_new_words_are_learned_round_by_round():
     examples = examples_of([[1, 0, 0, 0], [0, 1, 0, 0]], [0, 1])
     pool = [[0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]]
-    assert taught(CoTraining(rounds=1), examples, pool).tolist() == [[0, 1], *[[0, 0]] * 3]
-    assert taught(CoTraining(), examples, pool).tolist() == [[0, 1], [0, 1], [0, 0], [0, 0]]
+    assert taught(stage(Recipe, "co-training", rounds=1), examples, pool).tolist() == [
+        [0, 1],
+        *[[0, 0]] * 3,
+    ]
+    assert taught(stage(Recipe, "co-training"), examples, pool).tolist() == [
+        [0, 1],
+        [0, 1],
+        [0, 0],
+        [0, 0],
+    ]
 
 
 def test_a_common_label_takes_more_each_round():
     rows, classes = [[1, 0]] * 9 + [[0, 1]], [0] * 9 + [1]
-    assert taught(CoTraining(), examples_of(rows, classes), rows * 20).sum(0).tolist() == [180, 20]
+    assert taught(stage(Recipe, "co-training"), examples_of(rows, classes), rows * 20).sum(
+        0
+    ).tolist() == [180, 20]
 
 
 def test_nothing_to_teach():
-    assert taught(CoTraining(), examples_of(np.eye(2), [0, 1]), np.zeros((0, 2))).shape == (0, 2)
+    assert taught(
+        stage(Recipe, "co-training"), examples_of(np.eye(2), [0, 1]), np.zeros((0, 2))
+    ).shape == (0, 2)

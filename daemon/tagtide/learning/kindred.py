@@ -18,10 +18,12 @@ _TOPICAL = 0.05  # of a document's words; with more, the topic drifts to any tig
 _SMOOTHING = 0.2
 _VOTE = 0.2  # of the best pool document, against 1 for an example
 _GROWTH = 0.12  # of the estimated size, a step
-_TRUSTED = 0.5  # of the estimated size, which counts the lookalikes too
-_TAUGHT, _IN_DOUBT = 0.8, 1.0  # likewise: the part learned as the topic, and not as `(none)`
+_TRUSTED = 0.45  # of the estimated size, which counts the lookalikes too
+_TAUGHT = 0.4, 0.9  # likewise, the part learned as the topic: if it is blurred, and if distinct
 _MOST = 0.7  # of the pool, so that some is left to learn `(none)` from
 _QUANTILES = (0.25, 0.35, 0.45, 0.55)
+_VARIANCE = 1.5  # of the size that those give, relative to it, from one example
+_WEIGHTS = 0.9, 0.2  # of the first and the last document learned as the topic
 
 
 class Kindred(NamedTuple):
@@ -35,26 +37,27 @@ def find_kindred(examples: Examples, pool: Batch) -> Kindred:
     topics = np.delete(np.arange(len(examples.labels)), none)
     # A document's place among a topic's kindred: 0 for the best, and 1 at the estimated size.
     places = np.full((len(pool), len(examples.labels)), np.inf, np.float32)
-    shares, counts = np.zeros((2, len(examples.labels)))
+    shares, counts, taught = np.zeros((3, len(examples.labels)))
     for topic in track(topics, "Surveying the pool"):
         seeds = len(pool) + np.flatnonzero(examples.classes == topic)
-        scores, shares[topic] = _grow(mixture, seeds, len(pool))
+        scores, shares[topic], distinctness = _grow(mixture, seeds, len(pool))
+        taught[topic] = np.interp(distinctness, (0, 1), _TAUGHT)
         ranks = np.argsort(np.argsort(-scores, kind="stable"))
         places[:, topic], counts[topic] = (
             ranks / (min(shares[topic], _MOST) * len(pool)),
             len(seeds),
         )
-    nearest = places.min(axis=1)
+    nearest, place = places.argmin(axis=1), places.min(axis=1)
     targets = np.zeros_like(places)
-    rows = np.flatnonzero(nearest < _TAUGHT)
-    targets[rows, places[rows].argmin(axis=1)] = 0.9 - 0.7 * nearest[rows] / _TAUGHT
-    targets[nearest >= min(_IN_DOUBT, nearest.max()), none] = 1
-    error = np.sqrt((shares[topics] ** 2 / counts[topics]).sum()) / shares.sum()
+    rows = np.flatnonzero(place < taught[nearest])
+    targets[rows, nearest[rows]] = np.interp(place[rows] / taught[nearest[rows]], (0, 1), _WEIGHTS)
+    targets[place >= min(1, place.max())] = np.arange(len(shares)) == none
+    error = np.sqrt((shares[topics] ** 2 / counts[topics]).sum() * _VARIANCE) / shares.sum()
     return Kindred(float(shares.sum()), float(error), targets)
 
 
-def _grow(mixture: "_Mixture", seeds: Array, pool: int) -> tuple[Array, float]:
-    """Scores for the pool's rows, which lead, and the topic's share of them."""
+def _grow(mixture: "_Mixture", seeds: Array, pool: int) -> tuple[Array, float, float]:
+    """Scores for the pool's rows, which lead; the topic's share; and how distinct it is, up to 1."""
     folds = np.arange(len(seeds)) % _FOLDS
     scores = np.zeros((folds.max() + 1, mixture.size), np.float32)
     size, share, ranks = 0.0, 1.0, np.empty(len(seeds))
@@ -70,7 +73,9 @@ def _grow(mixture: "_Mixture", seeds: Array, pool: int) -> tuple[Array, float]:
         sizes = np.quantile(ranks + 1, _QUANTILES, method="weibull") / _QUANTILES
         share = min(float(np.exp(np.log(sizes).mean())) / pool, 1)
         size = min(size + len(seeds) + _GROWTH * size, _TRUSTED * share * pool)
-    return scores[:, :pool].mean(axis=0), share
+    # Among lookalikes, the last examples rank far lower than the first foretell.
+    distinctness = share * pool * 0.75 / np.quantile(ranks + 1, 0.75, method="weibull")
+    return scores[:, :pool].mean(axis=0), share, float(distinctness)
 
 
 class _Mixture:

@@ -134,7 +134,7 @@ def _studied(syllabus: Syllabus) -> Syllabus:
 def _why_stale(incumbent: Incumbent, syllabus: Syllabus) -> str:
     if not incumbent.up_to_date:
         return "the human labels have changed"
-    if len(syllabus.pool) and abs(none_share(syllabus) - incumbent.none_share) > _NONE_SHIFT:
+    if syllabus.pool.given and abs(none_share(syllabus) - incumbent.none_share) > _NONE_SHIFT:
         return f"about {none_share(syllabus):.0%} of the stream now fits no topic"
     return ""
 

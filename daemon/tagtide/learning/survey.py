@@ -22,7 +22,7 @@ from tagtide.learning.kindred import find_kindred
 from tagtide.learning.syllabus import SURVEYED, Pool, Syllabus
 from tagtide.progress import track
 
-FEW_TOPICS = 3  # with no more, a classifier's doubt between them says little
+_FEW_TOPICS = 3  # with no more, a classifier's doubt between them says little
 _FOLDS, _STEPS = 3, 2
 _CLEAR = 3.0  # standard errors
 _DRIFT = 0.03  # the error that remains with any number of labels, as news moves on
@@ -43,8 +43,8 @@ def surveyed(syllabus: Syllabus, pool: Pool) -> Syllabus:
     even = examples.take(np.flatnonzero(~syllabus.surplus))
     none = examples.labels.index(NONE)
     audited = examples.targets[syllabus.given == AUDIT, none]
-    search = _by_kindred if len(examples.labels) - 1 <= FEW_TOPICS else _by_chain
-    share, targets = search(syllabus.chain, even, pool.counts, audited)
+    rare = _by_kindred(even, pool.counts, audited)
+    share, targets = rare or _by_chain(syllabus.chain, even, pool.counts, audited)
     if share == 0:
         return syllabus
     rows = np.flatnonzero(targets.any(axis=1))
@@ -57,6 +57,8 @@ def surveyed(syllabus: Syllabus, pool: Pool) -> Syllabus:
     people = examples.targets[pool.labelled, none]
     share = (share * len(pool) + people.sum()) / (len(pool) + len(people))
     topics = syllabus.shares[np.array(syllabus.examples.labels) != NONE]
+    # Finding the kindred is a recipe in itself, and leaves nothing for another to teach.
+    spent = np.arange(len(pool.counted.unlabeled)) if rare else pool.rows[rows]
     return replace(
         syllabus,
         examples=examples.with_guesses(pool.counts, targets),
@@ -64,8 +66,8 @@ def surveyed(syllabus: Syllabus, pool: Pool) -> Syllabus:
         given=np.append(syllabus.given, [SURVEYED] * len(rows)),
         surplus=np.pad(syllabus.surplus, (0, len(rows))),
         shares=np.insert(topics / topics.sum() * (1 - share), none, share),
-        pool=syllabus.pool.without(pool.rows[rows]),
-        earlier=syllabus.earlier.without(pool.rows[rows]),
+        pool=syllabus.pool.without(spent),
+        earlier=syllabus.earlier.without(spent),
     )
 
 
@@ -76,12 +78,16 @@ def _with_none_class(examples: Examples) -> Examples:
     return replace(examples, labels=[*examples.labels, NONE], targets=targets)
 
 
-def _by_kindred(_: Chain, examples: Examples, pool: Batch, audited: Array) -> tuple[float, Array]:
-    kindred = find_kindred(examples, pool)
-    found = Share(1 - kindred.share, kindred.error)
-    if len(examples.labels) == 2:
-        return max(found.value, _LEAST_NONE), kindred.targets
-    return _clear_share(found, audited), kindred.targets
+def _by_kindred(examples: Examples, pool: Batch, audited: Array) -> tuple[float, Array] | None:
+    """For one topic, or a few that make up the lesser part of the stream."""
+    if (topics := len(examples.labels) - 1) > _FEW_TOPICS:
+        return None
+    share, error, targets = find_kindred(examples, pool)
+    if topics == 1:
+        return max(1 - share, _LEAST_NONE), targets
+    # So far below the whole, the estimate errs by a factor and not by an amount.
+    found = _clear_share(Share(1 - share, error * (1 + np.sqrt(share)) / 2), audited)
+    return (found, targets) if found > 1 / 2 else None
 
 
 def _by_chain(chain: Chain, examples: Examples, pool: Batch, audited: Array) -> tuple[float, Array]:
