@@ -57,7 +57,7 @@ def find_kindred(examples: Examples, pool: Batch) -> Kindred:
 
 
 def _grow(mixture: "_Mixture", seeds: Array, pool: int) -> tuple[Array, float, float]:
-    """Scores for the pool's rows, which lead; the topic's share; and how distinct it is, up to 1."""
+    """Scores for the pool's rows, which lead; the topic's share; and how distinct it is."""
     folds = np.arange(len(seeds)) % _FOLDS
     scores = np.zeros((folds.max() + 1, mixture.size), np.float32)
     size, share, ranks = 0.0, 1.0, np.empty(len(seeds))
