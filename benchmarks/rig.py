@@ -1,6 +1,7 @@
 """A real server on loopback, the real daemon, and a corpus to feed them."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from itertools import cycle, islice
+from pathlib import Path
+from statistics import median, quantiles
 
 import psutil
 import redis
@@ -16,10 +19,12 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from benchmarks.corpora import read_rows, split_file
-from tagtide.redis.embedded import find_program
+from tagtide.redis.embedded import PrivateServer, find_program
+from tagtide.runtime.settings import load_settings
 
 TAGTIDE = [sys.executable, "-m", "tagtide"]
 INPUT, LABELS, DEAD = "tagtide", "{tagtide}:labels", "{tagtide}:dead"
+_CLIENT = {"protocol": 2, "socket_timeout": 60, "retry": Retry(NoBackoff(), 0)}
 
 
 def wait_until(condition, patience=600, pause=0.005):
@@ -32,41 +37,48 @@ def wait_until(condition, patience=600, pause=0.005):
     raise SystemExit(f"nothing happened for {patience} s")
 
 
+def rows_of(corpus):
+    return cycle(
+        {key: row[key] for key in ("id", "title", "text") if row.get(key)}
+        for row in read_rows(split_file(corpus, "test"))
+    )
+
+
 class Rig:
-    def __init__(self, folder, corpus, durable=False):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        self.url = f"redis://127.0.0.1:{port}"
-        self.client = redis.Redis(
-            "127.0.0.1", port, protocol=2, socket_timeout=60, retry=Retry(NoBackoff(), 0)
-        )
-        self._command = [find_program(), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-        self._command += ["--appendonly", "yes", "--appendfsync", "always"] * durable
-        self._folder = folder
-        self.rows = cycle(
-            {key: row[key] for key in ("id", "title", "text") if row.get(key)}
-            for row in read_rows(split_file(corpus, "test"))
-        )
+    """A server that keeps nothing on disk."""
+
+    def __init__(self, folder, corpus, *options):
+        while True:
+            # A Cluster node also listens 10,000 above its port.
+            self.port = random.randrange(11_000, 22_000)
+            with suppress(OSError), socket.create_server(("127.0.0.1", self.port)):
+                socket.create_server(("127.0.0.1", self.port + 10_000)).close()
+                break
+        self.where = ["--redis", f"redis://127.0.0.1:{self.port}"]
+        self.client = redis.Redis("127.0.0.1", self.port, **_CLIENT)
+        self._command = [find_program(), "--bind", "127.0.0.1", "--port", str(self.port)]
+        self._command += ["--save", "", *options]
+        self.folder, self.rows = Path(folder), rows_of(corpus)
         self.start_server()
 
     def start_server(self):
-        self._server = subprocess.Popen(self._command, cwd=self._folder, stdout=subprocess.DEVNULL)
+        self._server = psutil.Popen(self._command, cwd=self.folder, stdout=subprocess.DEVNULL)
         wait_until(self.client.ping)
 
     def server_seconds(self):
-        return sum(psutil.Process(self._server.pid).cpu_times()[:2])
+        return sum(self._server.cpu_times()[:2])
 
     def kill_server(self):
         self._server.kill()
         self._server.wait()
 
-    def send(self, count):
+    def send(self, count, stream=INPUT):
         """Returns the new entries' IDs."""
         sources = []
         while len(sources) < count:
             pipeline = self.client.pipeline(transaction=False)
             for row in islice(self.rows, min(1000, count - len(sources))):
-                pipeline.xadd(INPUT, row)
+                pipeline.xadd(stream, row)
             sources += pipeline.execute()
         return sources
 
@@ -95,7 +107,7 @@ class Rig:
         return f"{len(sources):,} documents: {lost} lost, {doubled} duplicated, {dead} dead"
 
     def command(self, *arguments):
-        return [*TAGTIDE, *map(str, arguments), "--redis", self.url]
+        return [*TAGTIDE, *map(str, arguments), *self.where]
 
     @contextmanager
     def daemon(self, *arguments):
@@ -107,11 +119,46 @@ class Rig:
                 with suppress(psutil.NoSuchProcess):
                     process.terminate()
 
+    def waits(self, count, stream=INPUT, labels=LABELS):
+        """From XADD to reading the tag, at 100 documents a second."""
+        self.send(1, stream)
+        after = wait_until(lambda: self.client.xrevrange(labels, count=1))[0][0]
+        waits, began = [], time.perf_counter()
+        for number in range(count):
+            time.sleep(max(0, began + number / 100 - time.perf_counter()))
+            sent = time.perf_counter()
+            self.client.xadd(stream, next(self.rows))
+            after = self.client.xread({labels: after}, block=30_000)[0][1][-1][0]
+            waits.append(1000 * (time.perf_counter() - sent))
+        return f"median {median(waits):.1f} ms, p99 {quantiles(waits, n=100)[-1]:.1f} ms"
+
+
+class PrivateRig(Rig):
+    """The private server, with the settings that it ships with."""
+
+    def __init__(self, folder, corpus):
+        os.environ["TAGTIDE_STATE_DIR"] = folder
+        self._private, self.where = PrivateServer(load_settings().server_memory), []
+        self.folder, self.rows = Path(folder), rows_of(corpus)
+        self._private.start()
+        self.client = redis.Redis(unix_socket_path=str(self._private.socket), **_CLIENT)
+        self.start_server()
+
+    def start_server(self):
+        self._private.start()
+        self._server = psutil.Process(wait_until(self.client.info)["process_id"])
+        wait_until(self.client.ping)
+
+    def kill_server(self):
+        self._server.kill()
+        wait_until(lambda: not self._server.is_running() or self._server.status() == "zombie")
+        self.client.connection_pool.disconnect()
+
 
 @contextmanager
-def temporary_rig(corpus, durable=False):
-    with tempfile.TemporaryDirectory() as folder:
-        rig = Rig(folder, corpus, durable)
+def temporary_rig(corpus, *options, kind=Rig):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        rig = kind(folder, corpus, *options)
         try:
             yield rig
         finally:
@@ -129,6 +176,13 @@ def workers_of(daemon):
 
 def cpu_seconds(daemon):
     return sum(sum(process.cpu_times()[:2]) for process in [daemon, *workers_of(daemon)])
+
+
+def idle_share(daemon):
+    time.sleep(2)
+    before = cpu_seconds(daemon)
+    time.sleep(15)
+    return f"{(cpu_seconds(daemon) - before) / 15:.2%} of a core"
 
 
 def megabytes(processes):

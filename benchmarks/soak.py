@@ -1,24 +1,30 @@
 """python -m benchmarks.soak CORPORA [SCENARIO...]: the daemon on a real server, over time."""
 
 import argparse
+import os
 import random
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 import psutil
 
 from benchmarks.corpora import split_file
 from benchmarks.processes import run
+from benchmarks.projects import lookup, retag, streams
 from benchmarks.rig import (
     INPUT,
     LABELS,
     TAGTIDE,
+    PrivateRig,
+    Rig,
     cpu_seconds,
+    idle_share,
     megabytes,
     temporary_rig,
     wait_until,
@@ -63,16 +69,7 @@ def start(soak):
 def latency(soak):
     """From XADD to reading the label, at 100 headlines a second."""
     with temporary_rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)):
-        rig.send(1)
-        wait_until(rig.published)
-        after, waits, began = rig.client.xrange(LABELS)[-1][0], [], time.perf_counter()
-        for number in range(soak.count(2000)):
-            time.sleep(max(0, began + number / 100 - time.perf_counter()))
-            sent = time.perf_counter()
-            rig.client.xadd(INPUT, next(rig.rows))
-            after = rig.client.xread({LABELS: after}, block=30_000)[0][1][-1][0]
-            waits.append(1000 * (time.perf_counter() - sent))
-    return f"median {median(waits):.1f} ms, p99 {quantiles(waits, n=100)[-1]:.1f} ms"
+        return rig.waits(soak.count(2000))
 
 
 def idle(soak):
@@ -80,10 +77,7 @@ def idle(soak):
     with temporary_rig(soak.headlines) as rig, rig.daemon(*soak.serving(soak.headlines)) as daemon:
         rig.send(1)
         wait_until(rig.published)
-        time.sleep(2)
-        before = cpu_seconds(daemon)
-        time.sleep(15)
-        return f"{(cpu_seconds(daemon) - before) / 15:.2%} of a core"
+        return idle_share(daemon)
 
 
 def outage(soak):
@@ -173,9 +167,9 @@ def kill(soak):
 
 
 def million(soak):
-    """Two workers with retraining on, they and the server (AOF always) killed at random."""
+    """Two workers with retraining on, they and the private server killed at random."""
     sources, sizes, kills, rng = [], [], {"worker": 0, "server": 0}, random.Random(0)
-    with temporary_rig(soak.headlines, durable=True) as rig:
+    with temporary_rig(soak.headlines, kind=PrivateRig) as rig:
         run(rig.command("learn", split_file(soak.headlines, "train")))
         with rig.daemon("--workers", 2, "--retrain-every", "10s", "--claim-after", "2s") as daemon:
             for _ in range(100):
@@ -198,6 +192,45 @@ def million(soak):
         )
 
 
+def durability(soak):
+    """The private server, which syncs each write to disk, against one that keeps nothing."""
+    lines = []
+    for corpus, count in ((soak.headlines, 200_000), (soak.articles, 30_000)):
+        for kind in (Rig, PrivateRig):
+            with temporary_rig(corpus, kind=kind) as rig:
+                rig.send(total := soak.count(count))
+                with rig.daemon(*soak.serving(corpus)):
+                    first, began = wait_until(rig.published), time.perf_counter()
+                    wait_until(lambda: rig.published() == total, pause=0.02)
+                    rate = (total - first) / (time.perf_counter() - began)
+                    rig.client.delete(LABELS)
+                    waits = rig.waits(soak.count(500))
+            lines.append(f"{corpus.name}, {kind.__name__}: {rate:,.0f} a second; {waits}")
+    return "\n    ".join(lines)
+
+
+def cap(soak):
+    """Articles through a private server with server_memory = 64MiB, five times over."""
+    os.environ["TAGTIDE_SERVER_MEMORY"] = "64MiB"
+    sources, sent, memory, disk = [], 0, Counter(), Counter()
+    with temporary_rig(soak.articles, kind=PrivateRig) as rig:
+        with rig.daemon(*soak.serving(soak.articles)):
+            sources += rig.send(1)
+            wait_until(rig.published)
+            while (lap := sent // (64 << 20)) < 5:
+                before = rig.client.info()["total_net_input_bytes"]
+                sources += rig.send(200)
+                sent += (facts := rig.client.info())["total_net_input_bytes"] - before
+                memory[lap] = max(memory[lap], facts["used_memory"] >> 20)
+                with suppress(FileNotFoundError):
+                    size = sum(path.stat().st_size for path in rig.folder.rglob("*"))
+                    disk[lap] = max(disk[lap], size >> 20)
+            wait_until(lambda: rig.published() >= len(sources))
+        del os.environ["TAGTIDE_SERVER_MEMORY"]
+        peaks = f"peak MiB in each lap: memory {[*memory.values()]}, disk {[*disk.values()]}"
+        return f"{rig.account_for(sources)}; {peaks}"
+
+
 def by_fifths(sizes):
     peaks = [max(sizes[at : at + 20]) for at in range(0, 100, 20)]
     return f"peak MB in each fifth: {', '.join(f'{peak:.0f}' for peak in peaks)}"
@@ -205,7 +238,10 @@ def by_fifths(sizes):
 
 SCENARIOS = {
     scenario.__name__: scenario
-    for scenario in (start, latency, idle, outage, sigterm, workers, memory, kill, million)
+    for scenario in (
+        *(start, latency, idle, outage, sigterm, workers, memory, kill, million),
+        *(durability, cap, streams, retag, lookup),
+    )
 }
 
 
