@@ -105,7 +105,7 @@ def lookup(soak):
         sources = rig.send(soak.count(1_000_000))
         with rig.daemon(*soak.serving(soak.headlines), "--workers", 2):
             wait_until(lambda: rig.client.xlen(LABELS) == len(sources), pause=0.1)
-        server, waits = connect(rig.where[1], INPUT), []
+        server, waits = connect(rig.url, INPUT), []
         for source in random.Random(0).sample(sources, 300):
             began = time.perf_counter()
             assert published_tag(server, source.decode())

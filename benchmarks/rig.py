@@ -54,7 +54,8 @@ class Rig:
             with suppress(OSError), socket.create_server(("127.0.0.1", self.port)):
                 socket.create_server(("127.0.0.1", self.port + 10_000)).close()
                 break
-        self.where = ["--redis", f"redis://127.0.0.1:{self.port}"]
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.where = ["--redis", self.url]
         self.client = redis.Redis("127.0.0.1", self.port, **_CLIENT)
         self._command = [find_program(), "--bind", "127.0.0.1", "--port", str(self.port)]
         self._command += ["--save", "", *options]

@@ -20,6 +20,6 @@ WORKDIR /home/tagtide
 RUN tagtide demo
 
 HEALTHCHECK --interval=10s --start-period=1m \
-    CMD ["python", "-I", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8433); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
+    CMD ["python", "-I", "-m", "tagtide.monitoring.probe"]
 ENTRYPOINT ["tagtide"]
 CMD ["run"]

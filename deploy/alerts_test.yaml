@@ -44,6 +44,8 @@ tests:
       - {series: 'tagtide_warning{stream="news", instance="b", kind="memory"}', values: 1x500}
       - {series: 'tagtide_warning{stream="news", instance="a", kind="eviction"}', values: 1x500}
       - {series: 'tagtide_warning{stream="news", instance="a", kind="drift"}', values: 1x500}
+      - {series: 'tagtide_warning{stream="news", instance="a", kind="precision"}', values: 1x500}
+      - {series: 'tagtide_warning{stream="news", instance="a", kind="disagreement"}', values: 1x500}
       - series: 'tagtide_warning{stream="news", instance="a", kind="held_retention"}'
         values: 1x500
     promql_expr_test:
@@ -59,6 +61,8 @@ tests:
           - {labels: '{alertname="TagtideWorkersRestarting"}', value: 1}
           - {labels: '{alertname="TagtideDeadLetters"}', value: 1}
           - {labels: '{alertname="TagtideRetrainingFails"}', value: 1}
+          - {labels: '{alertname="TagtideNothingPublished"}', value: 1}
+          - {labels: '{alertname="TagtideDaemonsDisagree"}', value: 1}
           - {labels: '{alertname="TagtideDrift"}', value: 1}
     alert_rule_test:
       - alertname: TagtideFallingBehind

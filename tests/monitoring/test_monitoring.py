@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -45,6 +46,13 @@ class Daemon:
         samples = [sample for family in families for sample in family.samples]
         wanted = (f"tagtide_{name}", labels | {"stream": "news"})
         return next((s.value for s in samples if (s.name, s.labels) == wanted), None)
+
+
+def probe(port):
+    """The exit status of the image's health check."""
+    check = json.loads(re.search(r'CMD (\["python.*)', (ROOT / "deploy/Dockerfile").read_text())[1])
+    variables = os.environ | {"TAGTIDE_METRICS": str(port)}
+    return subprocess.run([sys.executable, *check[-2:]], env=variables).returncode
 
 
 @pytest.fixture
@@ -163,8 +171,10 @@ def test_two_daemons_start_on_loopback_and_status_sees_both(
 def test_a_daemon_with_no_model_is_healthy_whenever_it_has_a_server(start_daemon, redis_server):
     daemon = start_daemon("--redis", redis_server.url)
     wait_until(lambda: daemon.get("/health") == (200, "waiting for a model\n"))
+    assert probe(daemon.address.port) == 0
     redis_server.kill()
     wait_until(lambda: daemon.get("/health") == (503, "waiting for the server\n"))
+    assert probe(daemon.address.port) == 1
     redis_server.start()
     wait_until(lambda: daemon.get("/health") == (200, "waiting for a model\n"))
 

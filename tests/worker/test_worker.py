@@ -72,6 +72,37 @@ def test_an_unsure_label_is_withheld(redis_server, start_worker):
     assert (label["label"], label["reason"]) == ("", "below the minimum score")
 
 
+def test_a_tag_that_is_short_of_the_precision_gives_its_guess(redis_server, start_worker, model):
+    client = redis_server.client
+    add_news(client, 1, "足球联赛冠军")
+    add_news(client, 1, "足球 银行 芯片 医院")
+    sure, doubtful = model.tag(["足球联赛冠军", "足球 银行 芯片 医院"])
+    cut = model.with_cut((sure.score + doubtful.score) / 2)
+    start_worker(redis_server.url, models=Swappable(cut), burst=True).result(60)
+    first, second = entries(client, LABELS)
+    assert first.keys() == {"source", "id", "label", "score", "model"}
+    assert (second["label"], second["reason"], second["guess"]) == ("", "unsure", doubtful.label)
+
+
+def test_a_persons_label_replaces_every_field_of_the_models(redis_server, start_worker, model):
+    class Hook(WorkerHook):
+        def amend(self, tagged):
+            for position, topics in enumerate([("体育",), ("(none)",), ("体育", "国际")]):
+                tagged.correct(position, topics)
+
+    add_news(redis_server.client, 4)
+    unsure = Swappable(model.with_cut(2))
+    start_worker(redis_server.url, [Hook()], unsure, burst=True).result(60)
+    fields = ("label", "reason", "guess", "labels", "corrected")
+    both = '[{"label":"体育","score":1.0},{"label":"国际","score":1.0}]'
+    assert [tuple(map(tag.get, fields)) for tag in entries(redis_server.client, LABELS)] == [
+        ("体育", None, None, None, "1"),
+        ("", "none of the topics", None, None, "1"),
+        ("体育", None, None, both, "1"),
+        ("", "unsure", "财经", None, None),
+    ]
+
+
 def test_input_waits_for_a_model_and_each_label_names_its_own(redis_server, start_worker, model):
     client, models = redis_server.client, Swappable()
     add_news(client, 1)

@@ -7,7 +7,6 @@ import socketserver
 import sys
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any
@@ -48,28 +47,28 @@ class Endpoint(socketserver.ThreadingTCPServer):
             super().handle_error(request, client_address)
 
 
-def listen(setting: str) -> Endpoint | None:
-    """Where the `metrics` setting says. Only an address that the user chose can be refused."""
-    if setting == "off":
-        return None
-    if not setting:
-        with suppress(OSError):
-            return Endpoint(LOOPBACK, DEFAULT_PORT)
-        # A second daemon must start with no setting, and nothing scrapes it yet.
-        log.warning(f"port {DEFAULT_PORT} is taken, so metrics move to a free one; set `metrics`")
-        setting = "0"
-    address = _ADDRESS.fullmatch(setting)
+def address_of(setting: str) -> tuple[str, int]:
+    address = _ADDRESS.fullmatch(setting or str(DEFAULT_PORT))
     if not address or int(address["port"]) > 65535:
         raise ConfigError(
             "the setting `metrics` must be PORT, HOST:PORT or off, as in 0.0.0.0:8433"
         )
+    return address["v6"] or address["host"] or LOOPBACK, int(address["port"])
+
+
+def listen(setting: str) -> Endpoint | None:
+    """Where the `metrics` setting says."""
     try:
-        return Endpoint(address["v6"] or address["host"] or LOOPBACK, int(address["port"]))
+        return None if setting == "off" else Endpoint(*address_of(setting))
     except OSError as error:
-        raise ConfigError(
-            f"cannot serve metrics on {setting}: {error.strerror}; "
-            "give --metrics another address, or off"
-        ) from None
+        if setting:
+            raise ConfigError(
+                f"cannot serve metrics on {setting}: {error.strerror}; "
+                "give --metrics another address, or off"
+            ) from None
+    # A second daemon must start with no setting, and nothing scrapes it yet.
+    log.warning(f"port {DEFAULT_PORT} is taken, so metrics move to a free one; set `metrics`")
+    return listen("0")
 
 
 class _Request(BaseHTTPRequestHandler):

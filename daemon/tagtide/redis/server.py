@@ -76,7 +76,8 @@ class Server:
 
     def check(self) -> None:
         """Refuse keys that hold something other than a stream."""
-        for key in (self.keys.input, self.keys.labels, self.keys.dead, self.keys.feedback):
+        keys = self.keys
+        for key in (keys.input, keys.labels, keys.revisions, keys.dead, keys.feedback):
             try:
                 kind = self.call("TYPE", key).decode()
             except NoPermissionError as error:

@@ -47,7 +47,7 @@ def run(
     precision: Annotated[
         float | None, _option("P", "Abstain so that this share of the tags is right.")
     ] = None,
-    top: Annotated[int | None, _option("K", "Add the K likeliest labels, as `top`.")] = None,
+    top: Annotated[int | None, _option("K", "Add the K likeliest topics, as `top`.")] = None,
     start: Annotated[
         str | None, _option("beginning|end", "Where a new group starts. [default: beginning]")
     ] = None,
