@@ -62,5 +62,5 @@ def _folds(labelled: Sequence[Document], count: int, seed: int) -> Array:
     """Each topic is spread evenly, and copies of a text stay together."""
     _, firsts, texts = np.unique(fingerprints(labelled), return_index=True, return_inverse=True)
     shuffled = np.random.default_rng(seed).permutation(len(firsts)).tolist()
-    order = sorted(shuffled, key=lambda text: labelled[firsts[text]].label)
+    order = sorted(shuffled, key=lambda text: labelled[int(firsts[text])].label)
     return np.asarray(np.argsort(order)[texts] % count)
