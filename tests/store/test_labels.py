@@ -77,6 +77,7 @@ def test_a_fingerprint_never_changes():
 def test_repeated_feedback_stores_no_more_than_the_labels_held(server):
     def stored():
         keys = {key for key in server.client.scan_iter() if key != FEEDBACK.encode()}
+        keys.remove(b"{news}:human:journal")  # of a fixed length
         return {
             key: server.client.execute_command(_SIZES[server.client.type(key)], key) for key in keys
         }

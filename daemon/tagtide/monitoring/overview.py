@@ -10,6 +10,7 @@ from tagtide.store.labels import count_labels, topic_sizes
 from tagtide.store.lease import is_leased
 from tagtide.store.measures import read_measure
 from tagtide.store.pool import pool_size
+from tagtide.store.precision import chosen_precision
 from tagtide.store.records import Round, decode
 from tagtide.store.standing import Standing, read_standing
 from tagtide.store.topics import read_topics
@@ -56,7 +57,7 @@ def learning_overview(stream: Server) -> LearningOverview:
     running = running or is_leased(store)  # a round may have begun or ended meanwhile
     live, measure = get_version(store, standing.live), read_measure(store, standing.live)
     estimate, precision = measure.estimate, None
-    if wanted := daemon_precision(stream):
+    if wanted := daemon_precision(stream) or chosen_precision(store):
         cut = measure.cut(wanted)
         threshold = cut.threshold if cut.threshold <= 1 else None
         precision = Precision(wanted, threshold, cut.coverage, cut.audits_needed)

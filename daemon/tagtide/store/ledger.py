@@ -8,6 +8,7 @@ import msgspec
 
 from tagtide.chain.document import Document
 from tagtide.redis.server import Server
+from tagtide.store.journal import note_changes
 from tagtide.store.records import (
     BEGINNING,
     HISTORY,
@@ -120,6 +121,7 @@ class Ledger:
             write_topics(writes, self.topics)
         if self._position != standing.labels:
             writes.do("HSET", STANDING, "labels", self._position)
+            note_changes(writes, standing.labels, self._position, self._earlier)
         if not standing.format and (retopiced or self._position != standing.labels):
             claim_format(writes)
         if not writes.commit():

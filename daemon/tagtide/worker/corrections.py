@@ -27,9 +27,13 @@ class Corrections(WorkerHook):
         self._occasional = Occasional()
 
     def amend(self, tagged: Tagged) -> None:
+        if len(tagged.batch.documents) <= _SMALL_BATCH or time.monotonic() >= self._poll_at:
+            self.poll()
+        self.apply(tagged)
+
+    def apply(self, tagged: Tagged) -> None:
+        """By what the last `poll` found."""
         documents, overrides = tagged.batch.documents, self._overrides
-        if len(documents) <= _SMALL_BATCH or time.monotonic() >= self._poll_at:
-            self._poll()
         if not (labels := overrides.by_fingerprint):
             return
         # Normalising a page takes almost as long as tagging it.
@@ -41,10 +45,10 @@ class Corrections(WorkerHook):
                     tagged.correct(position, topics)
 
     def tick(self) -> None:
-        self._poll()
+        self.poll()
         relay(self._stream.store)  # what a process that was killed still owed
 
-    def _poll(self) -> None:
+    def poll(self) -> None:
         now = pulse(self._stream)
         if waiting_feedback(self._stream, now.applied, 1):
             self._apply_feedback()

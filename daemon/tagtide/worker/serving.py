@@ -11,6 +11,7 @@ from tagtide.runtime.settings import Settings
 from tagtide.store.measures import read_measure
 from tagtide.store.models import load_version, named_as_today
 from tagtide.store.pool import Bounds
+from tagtide.store.precision import chosen_precision
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import read_topics
 from tagtide.store.versions import get_version
@@ -44,8 +45,8 @@ class LiveModel:
         self._poll_at = 0.0
         self._refused, self._retry_at = "", 0.0
 
-    def current(self) -> Model | None:
-        if time.monotonic() >= self._poll_at:
+    def current(self, at_once: bool = False) -> Model | None:
+        if at_once or time.monotonic() >= self._poll_at:
             standing = read_standing(self._store)
             wanted = standing.live, standing.topics, standing.measured
             if wanted != self._followed and self._follow(standing.live):
@@ -75,18 +76,18 @@ class LiveModel:
         shape = list(map(topics.path, version.topic_ids)), self._threshold(live)
         if stored is not self._stored or shape != self._shape:
             named = named_as_today(stored, version, topics)
-            self._served = named.with_cut(shape[1]) if self._precision else named
+            self._served = named.with_cut(shape[1]) if shape[1] else named
             self._stored, self._shape = stored, shape
         return True
 
     def _threshold(self, version: str) -> float:
-        if not self._precision:
+        if not (precision := self._precision or chosen_precision(self._store)):
             return 0.0
-        cut = read_measure(self._store, version).cut(self._precision)
+        cut = read_measure(self._store, version).cut(precision)
         if cut.audits_needed and (cut.threshold != self._shape[1] or not self._stored):
             log.warning(
                 "too few audits show that the precision holds, so every tag is unsure",
-                precision=self._precision,
+                precision=precision,
                 more_audits_needed=cut.audits_needed,
             )
         return cut.threshold
