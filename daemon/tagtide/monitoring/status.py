@@ -132,6 +132,6 @@ def _look_at(server: Server, settings: Settings) -> tuple[Flow, list[Heartbeat],
         "growth": None if server.private else advice.growth(streams, retention),
         "held_retention": advice.held_retention(list(streams.values()), keys.group, retention, now),
     }
-    if server.client is not server.store.client:  # under Cluster, it may be on another node
+    if keys.project and not server.private:  # under Cluster, the store may be on another node
         warnings |= advice.on_storage(inspect_storage(server), is_private=False)
     return flow, daemons, warnings

@@ -89,6 +89,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     keep_dead: Duration | None = None
     keep_feedback: Duration | None = None
 
+    # The console and the HTTP API
+    serve_host: Name = "127.0.0.1"
+    serve_port: Annotated[int, Meta(ge=0, le=65535)] = 8434
+    allowed_hosts: tuple[str, ...] = ()  # the names that callers use, beside this machine's own
+    token: str = ""  # empty for a new one at each start
+    tag_token: str = ""
+    review_token: str = ""
+
     def __repr__(self) -> str:
         return f"Settings(stream={self.stream!r})"  # the others may hold a password
 

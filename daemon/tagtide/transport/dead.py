@@ -7,6 +7,7 @@ from itertools import accumulate
 from tagtide.redis.scripts import script
 from tagtide.redis.server import Server
 from tagtide.transport.delivery import DeadLetter
+from tagtide.transport.entries import Fields
 from tagtide.transport.streams import scan
 
 # Set before an original field whose name is one of ours.
@@ -33,14 +34,17 @@ def dead_letter_values(letter: DeadLetter) -> list[bytes]:
 
 def dead_letters(server: Server, last: int | None = None) -> Iterator[tuple[str, DeadLetter]]:
     """Each with its own ID, oldest first."""
-    for entry in scan(server, server.keys.dead, last):
-        ours, fields = {}, []
-        for name, value in zip(entry.fields[::2], entry.fields[1::2], strict=True):
-            if name in (b"source", b"reason"):
-                ours[name] = value.decode(errors="replace")
-            else:
-                fields += [name.removeprefix(_PREFIX), value]
-        yield entry.source, DeadLetter(ours.get(b"source", ""), ours.get(b"reason", ""), fields)
+    return ((each.source, letter_of(each.fields)) for each in scan(server, server.keys.dead, last))
+
+
+def letter_of(stored: Fields) -> DeadLetter:
+    ours, fields = {}, []
+    for name, value in zip(stored[::2], stored[1::2], strict=True):
+        if name in (b"source", b"reason"):
+            ours[name] = value.decode(errors="replace")
+        else:
+            fields += [name.removeprefix(_PREFIX), value]
+    return DeadLetter(ours.get(b"source", ""), ours.get(b"reason", ""), fields)
 
 
 def replay(server: Server, letter_id: str, letter: DeadLetter) -> bool:

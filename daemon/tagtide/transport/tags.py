@@ -53,6 +53,18 @@ def correct_tag(server: Server, document: Document, topics: Sequence[str], order
             return True
 
 
+def withdraw_correction(
+    server: Server, source: str, undone: Sequence[str], topics: Sequence[str]
+) -> None:
+    """If the tag was revised to `undone`, revise it to `topics`, or with none to the first tag."""
+    latest, document = _latest(server, source), Document(source=source)
+    if latest.revision and latest.topics == _topics(corrected_fields(document, undone)):
+        if topics:
+            correct_tag(server, document, topics)
+        elif first := _first_tag(server, source):
+            revise(server, [(latest, first)])
+
+
 def revise(server: Server, tags: Iterable[tuple[Latest, dict[str, str]]], order: str = "") -> int:
     """Publish each, unless its source has been revised since that `Latest`. Returns how many."""
     rows = [
