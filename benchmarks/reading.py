@@ -22,6 +22,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow
+import xlsxwriter
+from pyarrow import parquet
+from resiliparse.extract.html2text import extract_plain_text
+
 import tagtide
 from benchmarks.corpora import split_file, write_rows
 from tagtide import Document
@@ -53,10 +58,13 @@ class Bench:
 
 
 def best_cpu_seconds(work: Callable[[], object]) -> float:
+    def used() -> float:
+        return time.process_time() + sum(os.times()[2:4])  # a workbook is read by a child
+
     def once() -> float:
-        started = time.process_time()
+        started = used()
         work()
-        return time.process_time() - started
+        return used() - started
 
     return min(once() for _ in range(3))
 
@@ -66,6 +74,10 @@ def write_forms(folder: Path, documents: list[Document]) -> Iterable[Path]:
     english, chinese = ("id", "label", "text"), ("编号", "类别", "正文")
     objects = [dict(zip(english, row, strict=True)) for row in rows]
     yield write_rows(folder / "utf-8.jsonl", objects)
+    parquet.write_table(
+        pyarrow.Table.from_pylist(objects), folder / "plain.parquet", compression=None
+    )
+    yield folder / "plain.parquet"
     texts = {
         "array.json": json.dumps(objects, ensure_ascii=False),
         "fasttext.txt": "".join(f"__label__{r[1]} {' '.join(r[2].split())}\n" for r in rows),
@@ -115,9 +127,12 @@ def pages(bench: Bench) -> None:
     labelled = sum(bool(tag.label) for tag in model.tag(documents))
     from_text = len(documents) / best_cpu_seconds(lambda: model.tag(documents))
     from_files = len(documents) / best_cpu_seconds(lambda: model.tag(read_corpus(root)))
+    peer = best_cpu_seconds(
+        lambda: [extract_plain_text(d.html, main_content=True) for d in documents]
+    )
     print(
         f"pages: {labelled} of {len(documents)} labelled; {from_text:.0f} a second from HTML, "
-        f"{from_files:.0f} from files"
+        f"{from_files:.0f} from files; resiliparse's main text alone, {len(documents) / peer:.0f}"
     )
 
 
@@ -128,10 +143,10 @@ class Run(NamedTuple):
     message: str
 
 
-def run_tagtide(*arguments: object, capped: bool = False) -> Run:
+def run_tagtide(*arguments: object, capped: int = 0) -> Run:
     def cap() -> None:
         if capped:
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+            resource.setrlimit(resource.RLIMIT_AS, (capped, capped))
 
     # A child's peak memory starts at its parent's, so a small process stands in between.
     meter = (
@@ -194,12 +209,27 @@ def refusals(bench: Bench) -> None:
     small = bench.scratch / "small.txt"
     small.write_text("央行宣布降准", "utf-8")
     for path in [small, *write_past_limits(bench.scratch)]:
-        run = run_tagtide("tag", bench.model_file, "--input", path, capped=True)
+        run = run_tagtide("tag", bench.model_file, "--input", path, capped=MEMORY_CAP)
         message = run.message.replace(f"{bench.scratch}{os.sep}", "")
         print(f"{path.name:18} {run.seconds:.2f} s, {run.cpu_seconds:.2f} s of CPU  {message}")
 
 
-PARTS = {part.__name__: part for part in (forms, folders, pages, scaling, refusals)}
+def totals(bench: Bench) -> None:
+    """`train` under a 2 GiB cap, on small files that unpack to gigabytes."""
+    workbook, rows = bench.scratch / "one-text.xlsx", bench.scratch / "long-rows.jsonl.gz"
+    with xlsxwriter.Workbook(workbook) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", *["a " * 15_000] * 100_000])
+        sheet.write_column(0, 1, ["label", *"ab" * 50_000])
+    row = json.dumps({"label": "a", "text": "a " * (1 << 19)}) + "\n"
+    rows.write_bytes(gzip.compress(row.encode()) * 6000)
+    for path in (workbook, rows):
+        run = run_tagtide("train", path, "-o", bench.scratch / "a.model", capped=2 * MEMORY_CAP)
+        message = run.message.replace(f"{bench.scratch}{os.sep}", "")
+        print(f"{path.name:18} {run.cpu_seconds:.2f} s of CPU, {run.peak_mb:.0f} MB  {message}")
+
+
+PARTS = {part.__name__: part for part in (forms, folders, pages, scaling, refusals, totals)}
 
 
 def main() -> None:

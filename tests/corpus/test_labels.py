@@ -24,6 +24,8 @@ def topics(tmp_path, cells, **options):
         '["体育","财经"]',
         "['体育' '财经']",
         "('体育', '财经')",
+        "[体育, 财经]",
+        "{体育,财经}",
         'c("体育", "财经")',
         '{"choices": ["体育", "财经"]}',
         '{"体育": 1.0, "科技": 0.0, "财经": true}',
@@ -52,7 +54,15 @@ def test_a_list_is_suspected_though_its_topics_never_stand_alone(tmp_path, cells
 
 
 def test_names_with_punctuation_stay_whole(tmp_path):
-    names = ["财经/交易 > 上市", "财经/交易 > 出售/收购", "Arts, Culture", "C#", "C", "[图]", "a>b"]
+    names = [
+        "财经/交易 > 上市",
+        "财经/交易 > 出售/收购",
+        "Arts, Culture",
+        "C#",
+        "C",
+        "[图]文",
+        "a>b",
+    ]
     names += ["World", "World News", "农、林、牧"]
     assert topics(tmp_path, names) == [(name,) for name in names]
 
@@ -75,7 +85,9 @@ def test_labels_gives_way_to_a_label_that_was_changed():
     assert [d.topics for d in read_labelled(rows)] == [("a", "b"), ("a", "b"), ("c",)]
 
 
-@pytest.mark.parametrize("lists", [[[1, 0, 0], [0, 1, 0]], [[1.0, 0.0], [0.0, 1.0]]])
+@pytest.mark.parametrize(
+    "lists", [[[1, 0, 0], [0, 1, 0]], [[1.0, 0.0], [0.0, 1.0]], ["[1. 0.]", "[0 1]"]]
+)
 def test_one_hot_lists_are_refused(lists):
     with pytest.raises(CorpusError, match="one-hot"):
         read_labelled([("t", each) for each in lists])

@@ -4,7 +4,11 @@ import csv
 import gzip
 import io
 import json
+import random
+import subprocess
+import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -209,3 +213,48 @@ def test_a_saved_page_with_a_table_is_still_one_document(tmp_path):
 def test_a_wechat_page_reads_as_it_does_once_its_script_has_run():
     hidden, shown = read_corpus([SAMPLES / "wechat.html", SAMPLES / "wechat-visible.html"])
     assert title_and_main_text(hidden.html) == title_and_main_text(shown.html)
+
+
+@pytest.mark.parametrize("name", ["doccano-export.zip", "news.parquet", "label-studio.json"])
+def test_any_form_can_come_through_a_pipe(name):
+    count = "from tagtide.corpus import read_corpus; print(len(list(read_corpus('-'))))"
+    data = (SAMPLES / name).read_bytes()
+    assert int(subprocess.check_output([sys.executable, "-c", count], input=data)) == len(BASE)
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_a_damaged_file_is_read_or_refused_and_never_a_crash(tmp_path, path):
+    rng = random.Random(path.name)
+    for _ in range(40):
+        data = bytearray(path.read_bytes())
+        at = rng.randrange(len(data))
+        data[at : at + rng.choice([0, 1, 9, 9999])] = rng.choices(
+            b'",\n[]{}\0\xff1', k=rng.randrange(3)
+        )
+        with suppress(CorpusError):
+            assert all(d.topics for d in read(save(tmp_path / path.name, bytes(data)))[0])
+
+
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = ("".join(map(cell.format, row)) for row in [("label", "text"), *BASE])
+    sheet = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    files = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<table:table table:name="news">{sheet}</table:table>',
+    }
+    assert pairs(packed(tmp_path / "a.ods", files)) == BASE
+
+
+def test_an_array_on_each_line_is_not_taken_for_many_texts(tmp_path):
+    path = save(tmp_path / "a.jsonl", "".join(json.dumps(row) + "\n" for row in BASE))
+    with pytest.raises(CorpusError, match="not a JSON object"):
+        list(read_corpus(path))
+
+
+@pytest.mark.parametrize("mark", [";", "\t"])
+def test_paragraphs_that_all_start_alike_are_not_taken_for_rows(tmp_path, mark):
+    rows = [(f"&nbsp{mark}&nbsp{mark}{text}\n" * 3 + text, label) for label, text in BASE]
+    path = save(tmp_path / "a.csv", table([("text", "label"), *rows], mark))
+    assert pairs(path) == [row[::-1] for row in rows]

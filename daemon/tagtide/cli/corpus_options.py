@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from tagtide.corpus import ReadOptions, Summary
 
 CORPUS_HELP = (
-    "JSON Lines, JSON, CSV, TSV, xlsx, fastText lines, or a folder with a sub-folder for each "
-    "label; plain, .gz or .xz; - for standard input."
+    "JSON Lines, JSON, CSV, TSV, a workbook, Parquet, fastText lines, or a folder with a "
+    "sub-folder for each topic; plain, .gz, .xz or .zip; - for standard input."
 )
 
 CorpusArgument = Annotated[list[Path], typer.Argument(metavar="CORPUS", help=CORPUS_HELP)]
@@ -27,7 +27,7 @@ MinScoreOption = Annotated[
 ]
 
 _FLAGS = {
-    "text-field": ("NAME", "The column that holds the text."),
+    "text-field": ("NAME", "The column that holds the text, or a path such as data.text."),
     "title-field": ("NAME", "The column that holds the title."),
     "html-field": ("NAME", "The column that holds a web page."),
     "label-field": ("NAME", "The column that holds the label."),
@@ -39,7 +39,7 @@ _FLAGS = {
     "encoding": ("NAME", "The file's encoding, such as gb18030.  [default: detected]"),
     "format": (
         "NAME",
-        "jsonl, json, csv, tsv, xlsx, fasttext, lines or html.  [default: detected]",
+        "jsonl, json, csv, tsv, xlsx, parquet, fasttext, lines or html.  [default: detected]",
     ),
     "sheet": ("NAME", "The sheet of a workbook that has several."),
 }

@@ -32,7 +32,9 @@ _COLUMNAR_STARTS = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 _UTF16_STARTS = (b"\xff\xfe", b"\xfe\xff")
 # A headline may open with a bracket too, as in "[图]".
 _JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|$)')
-_SPREAD_JSON = re.compile(r"\[|\{\s*\n|\{[^\n]*[\[{,][ \t\r]*\n\s+[^\s{]|\{[^\n]*\[[ \t\r]*\n")
+_SPREAD_JSON = re.compile(
+    r"\[(?![^\[{\n]*\]\s*\[)|\{\s*\n|\{[^\n]*[\[{,][ \t\r]*\n\s+[^\s{]|\{[^\n]*\[[ \t\r]*\n"
+)
 _TABLE_START = re.compile(r"(?is)(<meta[^>]*>\s*|<style.*?</style>\s*)*+<table\b")
 _FORMS = (
     "JSON Lines, JSON, CSV, TSV, a workbook, Parquet, fastText lines, a folder or a zip of them"
@@ -40,7 +42,7 @@ _FORMS = (
 
 
 def read_path(path: Path | zipfile.Path, file: File) -> Iterator[Rows]:
-    if isinstance(path, Path) and path.is_dir() and str(path) != "-":
+    if isinstance(path, Path) and path.is_dir() and path != Path("-"):
         yield from folders.read_folder(folders.in_folder(path), file)
         return
     try:

@@ -22,6 +22,7 @@ _MISSING = {"", "nan", "null", "n/a", "#n/a", "\\n", "<na>", "#ref!", "#value!"}
 # A list, tuple, set or array of strings, as Python, numpy or R prints it.
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)["]""")
 _PRINTED_LIST = re.compile(rf"c?[\[({{]\s*(?:(?:{_QUOTED.pattern})[\s,]*+)++[\])}}]")
+_BARE_LIST = re.compile(r"[\[{][^\[\]{}]*[\]}]")  # as Spark and PostgreSQL do
 _converter = cache(lambda: OpenCC("hk2s"))
 
 
@@ -69,26 +70,33 @@ def spellings(topics: Iterable[str]) -> dict[str, str]:
 def topics_in(label: object, mark: str | None, path_mark: str | None) -> tuple[str, ...] | None:
     """None if `label` is not text. `mark` parts several topics, and `path_mark` a path."""
     label = unprinted(label)
-    names = label.split(mark) if mark and isinstance(label, str) else names_in(label)
+    names = (
+        label.split(None if mark == " " else mark)
+        if mark and type(label) is str
+        else names_in(label)
+    )
     topics = (tidy(as_text(name), path_mark) for name in names)
     return tuple(filter(None, topics)) if is_flat(names) else None
 
 
 def unprinted(cell: object) -> object:
     """The list or object that was printed into a cell, or else the cell."""
-    if not isinstance(cell, str) or (cell[:1].isalnum() and cell[:2] != "c("):
+    if not isinstance(cell, str) or not (text := cell.strip()).startswith(("[", "{", "(", "c(")):
         return cell
-    if cell.lstrip().startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-    if _PRINTED_LIST.fullmatch(cell.strip()):
-        return list(map("".join, _QUOTED.findall(cell)))
-    return cell
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    if _PRINTED_LIST.fullmatch(text):
+        return list(map("".join, _QUOTED.findall(text)))
+    if numbers := re.fullmatch(r"\[([\d.\s]*)\]", text):
+        return [number.rstrip(".") for number in numbers[1].split()]
+    return text[1:-1].split(",") if _BARE_LIST.fullmatch(text) else cell
 
 
 def names_in(label: Any) -> list[Any]:
     """The topics in a label of any shape that labelling tools give it."""
     match label.tolist() if hasattr(label, "tolist") else label:
+        case set() | frozenset():
+            return sorted(label, key=str)
         case {"choices": inner} | {"label": inner} | {"name": inner}:
             return names_in(inner)
         case {"taxonomy": [*paths]}:

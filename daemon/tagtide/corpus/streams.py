@@ -45,13 +45,13 @@ def opened(path: Path | zipfile.Path, name: str) -> Iterator[BufferedReader]:
     """The file, unpacked. Whatever goes wrong in reading it is a `CorpusError`."""
     try:
         raw: Any
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as raw:
+        with nullcontext(sys.stdin.buffer) if path == Path("-") else path.open("rb") as raw:
             packed = [suffix for suffix in _MAGIC if re.match(_MAGIC[suffix], raw.peek(10))]
             yield COMPRESSED[packed[0]](raw) if packed else raw
     except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise CorpusError(f"{name} is cut short or damaged: {error}") from None
-    except OSError as error:
-        raise CorpusError(f"cannot read {name}: {error.strerror or error}") from None
+    except (OSError, NotImplementedError) as error:  # the second for a rare kind of zip
+        raise CorpusError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from None
 
 
 def blocks_of(stream: BufferedReader, live: bool = False) -> Iterator[bytes]:

@@ -145,7 +145,7 @@ def _name(page: Array, at: int) -> tuple[int, int]:
     """A tag's name as a number, and where it ends."""
     name = 0
     while page[at] > _SPACE and page[at] != _SLASH and page[at] != _MORE:
-        name = (name << 8 | np.int64(page[at] | _LOWER)) ^ name >> 56
+        name = (name << 8 | int(page[at]) | _LOWER) ^ name >> 56
         at += 1
     return name, at
 
@@ -195,7 +195,7 @@ def _raw_end(page: Array, at: int, size: int, name: int) -> tuple[int, bool]:
 def _hash(page: Array, start: int, end: int) -> int:
     value = 0
     for at in range(start, end):
-        value = (value * 31 + np.int64(page[at])) & 0xFFFF_FFFF_FFFF
+        value = (value * 31 + int(page[at])) & 0xFFFF_FFFF_FFFF
     return value
 
 

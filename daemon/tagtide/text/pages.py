@@ -65,7 +65,8 @@ def _reveal_story(tree: "HTMLTree", shown: int) -> bool:
         names = " ".join(block.getattr(name) or "" for name in ("id", "class", "role", "style"))
         # A block that keeps its place on the screen, or is named like a story, needs less proof.
         least = shown / 2 if _LIKE_STORY.search(names) else shown if shown < _LEAST_PROSE else inf
-        if not _LIKE_DIALOG.search(names) and (size := len("".join(block.text.split()))) > least:
+        size = len(_one_line(block.text))
+        if size > least and not _LIKE_DIALOG.search(names):
             stories.append((size, block))
     longest = max((size for size, _ in stories), default=0)
     for block in (block for size, block in stories if 2 * size > longest):
@@ -94,7 +95,7 @@ def table_cells(html: str) -> Iterator[list[list[str]]]:
             free = (column for column in range(_WIDEST_TABLE) if column not in rows[top])
             for cell in tr.query_selector_all("td,th"):
                 down, across = (_span(cell.getattr(f"{way}span")) for way in ("row", "col"))
-                texts = [cell.text.replace(_JOINER, "").strip(), *[""] * (across - 1)]
+                texts = [(cell.text or "").replace(_JOINER, "").strip(), *[""] * (across - 1)]
                 cells = {column: text for text, column in zip(texts, free, strict=False)}
                 for row in rows[top : top + down]:
                     row |= dict(islice(cells.items(), 1)) if row is not rows[top] else cells

@@ -16,6 +16,7 @@ from tagtide.errors import CorpusError
 
 # With many more rows alive at once, the garbage collector takes longer than the parser.
 _GROUP = 500
+_EDGE = 40
 _ESCAPED_QUOTE = re.compile(r'(?<!\\)\\"')
 
 
@@ -40,7 +41,7 @@ def row_groups(blocks: Iterable[str], delimiter: str, file: File) -> Iterator[li
     length = done = 0
     for lines in chain(groups, [[]]):
         text = "".join(lines)
-        waiting = held and text and '"' not in text.replace('""', "")
+        waiting = held and text and not any('"' in line.replace('""', "") for line in lines)
         held, length = held + lines, length + len(text)
         if waiting and length <= MAX_DOCUMENT_BYTES:
             continue
@@ -65,13 +66,13 @@ def _parse(lines: list[str], delimiter: str, final: bool) -> tuple[list[Row], li
     readings = [_read(lines, delimiter, final)]
     if f'{delimiter} "' in quoted:
         readings.append(_read(lines, delimiter, final, spaced=True))
-    if '\\"' in quoted:  # as Spark and MySQL write a quote
+    if "\\" in quoted and '\\"' in quoted:  # as Spark and MySQL write a quote
         readings.append(_read([_ESCAPED_QUOTE.sub('""', x) for x in lines], delimiter, final))
 
     def faults(reading: tuple[list[Row], int, int]) -> int:
         rows, done, as_typed = reading
         quotes_left = sum(cell.startswith(' "') for row in rows for cell in row)
-        return as_typed + quotes_left + len(rows) - agreement(rows) + (done < len(lines))
+        return as_typed + quotes_left + len(rows) - agreement(rows) + (done < readings[0][1])
 
     rows, done, _ = min(readings, key=faults) if len(readings) > 1 else readings[0]
     return rows, lines[done:]
@@ -106,8 +107,9 @@ def _read(
 
 def _are_rows(lines: list[str], start: int, end: int, delimiter: str, width: int) -> bool:
     """Whether two stray quotes have made one cell of what are rows like those around them."""
-    if width < 2 or any(x.count(delimiter) < width - 1 and x.strip() for x in lines[start:end]):
-        return False
+    for line in lines[start:end]:
+        if width < 2 or (line.count(delimiter) != width - 1 and line.strip()):
+            return False
     inside = [line for line in lines[start:end] if line.strip()]
     # A writer that quotes properly doubles the quotes within a cell.
     if len(inside) < 2 or any('""' in line for line in inside):
@@ -115,13 +117,18 @@ def _are_rows(lines: list[str], start: int, end: int, delimiter: str, width: int
     if delimiter == "\t":
         return all(all(map(str.strip, x.split("\t"))) for x in inside)
 
-    def ends(line: str) -> set[tuple[int, str]]:
-        """A row starts or ends with a label that others have too, or with a number."""
-        cells = line.strip().split(delimiter)
-        edges = (cell.strip('"') for cell in (cells[0], cells[-1]))
-        return {(at, "0" if cell.isdigit() else cell) for at, cell in enumerate(edges) if cell}
-
-    around = set().union(*map(ends, lines[max(0, start - 50) : start] + lines[end : end + 50]))
-    common = [ends(line) & around for line in inside]
-    alike = Counter(at for each in common for at, cell in each if cell != "0" or len(inside) > 2)
+    # A row starts or ends with a number, or with a label that its neighbours have too.
+    edges = [edge for line in inside for edge in _edges(line, delimiter)]
+    if 2 * len(edges) <= len(inside):
+        return False
+    near = lines[max(0, start - 20) : start] + lines[end : end + 20]
+    around = {edge for line in near for edge in _edges(line, delimiter)}
+    alike = Counter(at for at, cell in edges if (at, cell) in around and (cell or len(inside) > 2))
     return 2 * max(alike.values(), default=0) > len(inside)
+
+
+def _edges(line: str, delimiter: str) -> list[tuple[int, str]]:
+    """The first cell and the last, where they are short. Numbers are all alike, as nothing."""
+    cells = line[:_EDGE].partition(delimiter), line[-_EDGE:].rpartition(delimiter)[::-1]
+    short = ((at, cell.strip().strip('"')) for at, (cell, found, _) in enumerate(cells) if found)
+    return [(at, "" if cell.isdigit() else cell) for at, cell in short if cell]

@@ -36,6 +36,8 @@ def read_records(groups: Iterable[list[Any]], file: File, unit: str) -> Iterator
             require_columns(file.name, list(batch.columns), file.options)
             checked = True
         yield batch
+    if not checked and end == 1 and batch.columns:
+        require_columns(file.name, list(batch.columns), file.options)
 
 
 def _batch(records: list[Any], numbers: Sequence[int], file: File, unit: str) -> Rows:

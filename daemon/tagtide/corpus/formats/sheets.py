@@ -26,9 +26,11 @@ def _sheets(data: bytes, wanted: str) -> tuple[list[str], dict[str, list[bytes]]
     size = cells = 0
     for each in book.sheets_metadata:
         if each.name == wanted or (not wanted and each.visible == SheetVisibleEnum.Visible):
-            sheet, merges = book.get_sheet_by_name(each.name, load_merged_cells=True), []
-            with suppress(MergedCellsNotSupported):
+            try:
+                sheet = book.get_sheet_by_name(each.name, load_merged_cells=True)
                 merges = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:  # in OpenDocument
+                sheet, merges = book.get_sheet_by_name(each.name), []
             cells += sheet.height * sheet.width
             rows = _spread(sheet.iter_rows(), merges, sheet.start[1]) if sheet.start else iter(())
             while group := list(islice(rows, 500)):
