@@ -1,4 +1,4 @@
-"""Learning as a newsroom does it: uneven labels, news that fits no topic, and few audits.
+"""Learning as a newsroom does it: uneven labels, and news that fits no topic.
 
     python -m benchmarks.newsroom CORPORA [ROW ...] [--tuning]
 
@@ -17,19 +17,15 @@ from msgspec.structs import replace
 
 from benchmarks.corpora import split_file
 from tagtide import train
-from tagtide.chain.document import AUDIT, CORRECTION
-from tagtide.chain.identity import fingerprints
+from tagtide.chain.document import CORRECTION
 from tagtide.chain.spec import load_chain
 from tagtide.chain.topics import NONE
 from tagtide.corpus import read_labelled
-from tagtide.evaluation.accuracy import estimate_accuracy
-from tagtide.evaluation.verdicts import columns, judge, profile
-from tagtide.learning.review import most_useful
+from tagtide.evaluation.verdicts import columns, judge
 from tagtide.learning.rounds import Incumbent, run_round
 
 POOLS = {"thucnews-titles": 5000, "toutiao": 6000, "sogou": 1500}
 ALL = (*POOLS, "fudan9", "news10", "reuters-r8")
-REVIEWS, AUDITS = 300, 100
 
 
 class Bench:
@@ -209,47 +205,6 @@ def precision(name, training, test, chance):
     }
 
 
-def audited(name, training, test, chance):
-    """Each way of labelling, then 300 reviews, a third of them audits."""
-    size, topics, figures = POOLS[name], topics_of(training), {}
-    labels, pool, fresh = few(training), training[-size:], training[-size - 1000 : -size]
-    rates = dict(zip(chance.sample(topics, len(topics)), 0.7 ** np.arange(99), strict=False))
-    half = set(chance.sample(topics, (len(topics) + 1) // 2))
-
-    def uneven(documents):
-        return [d for d in documents if chance.random() < rates[d.label]]
-
-    corrected = Desk(labels, pool)
-    for turn in (1, 2, 3):
-        corrected.learn(corrected.mistakes(training[500 * turn : 500 * (turn + 1)]))
-    ways = {
-        "one topic": (labels + surplus(training[: -size - 1000], chance), list),
-        "copies": (with_copies(labels), list),
-        "corrections": (corrected.labels, list),
-        "uneven stream": (labels, uneven),
-        "half unknown": (
-            [d for d in training[:2000] if d.label in half],
-            lambda d: knowing(d, half),
-        ),
-    }
-    for way, (given, stream) in ways.items():
-        news, truth = stream(pool), stream(test)
-        desk = Desk(given, news)
-        audits = [replace(d, given=AUDIT) for d in news[:AUDITS]]
-        model = desk.learn(audits + most_useful(desk.model, news[AUDITS:], REVIEWS - AUDITS)).model
-        found = [desk.outcome.verdicts.get(key) for key in fingerprints(audits).tolist()]
-        shown = estimate_accuracy(list(filter(None, found)), profile(model.predict(stream(fresh))))
-        real = right(model, truth)
-        figures |= {
-            f"{way}: calibration error": calibration_error(model, truth),
-            f"{way}: real": real,
-            f"{way}: shown": 100 * shown.accuracy,
-            f"{way}: interval's width": 100 * (shown.high - shown.low),
-            f"{way}: interval holds": 100 * (shown.low <= real / 100 <= shown.high),
-        }
-    return figures
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
@@ -279,7 +234,6 @@ def main():
         known: ALL,
         language: [*POOLS, "reuters-r8"],
         yes_no: ["toutiao"],
-        audited: ["thucnews-titles", "toutiao"],
         precision: ALL,
     }
     for row, names in rows.items():
