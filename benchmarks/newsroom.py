@@ -220,6 +220,7 @@ def main():
         figures = {}
         for title, labels in (("ten a topic", few(training)), ("all labels", training)):
             model = train(labels)
+            figures[f"{title}: right"] = right(model, test)
             for kind, documents in (("foreign", foreign), ("own", test)):
                 abstained = model.predict(documents).best < 0
                 figures[f"{title}: {kind} abstained"] = 100 * abstained.mean()

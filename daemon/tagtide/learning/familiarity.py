@@ -19,7 +19,8 @@ from tagtide.text.vocabulary import Vocabulary
 _SAMPLE, _SAMPLE_CHARACTERS = 1000, 500_000
 _EVERYDAY_TERMS = 4000
 _LEAST_SCRIPT = 0.1  # of the terms; Chinese news has Latin names, and is not written in them
-_LOWEST, _HIGHEST = 0.02, 0.2
+# Many languages share an alphabet, and a few of its words. Chinese is told by its script alone.
+_FLOORS, _CHINESE_FLOOR = (0.02, 0.12), 0.001
 
 
 def fit_familiarity(model: Model, labelled: Sequence[Document]) -> Familiarity:
@@ -32,7 +33,9 @@ def fit_familiarity(model: Model, labelled: Sequence[Document]) -> Familiarity:
     frequency = np.bincount(counts.indices, minlength=len(model.vocabulary))
     common = np.argsort(-frequency, kind="stable")[: min(_EVERYDAY_TERMS, (frequency > 0).sum())]
     everyday = np.zeros(len(frequency) + 1, np.uint8)
-    everyday[common] = _in_usual_scripts(model.vocabulary.take(common), frequency[common])
+    scripts = _scripts(model.vocabulary.take(common))
+    usual = _usual(scripts, frequency[common])
+    everyday[common] = [script in usual for script in scripts]
     if model.scorer.classifier.reads_text or not everyday.any():
         return Familiarity()
 
@@ -41,8 +44,9 @@ def fit_familiarity(model: Model, labelled: Sequence[Document]) -> Familiarity:
 
     # A term of one document alone is one that a new document would not be known by.
     unseen = np.quantile(rates(everyday[:-1] * (frequency > 1)), 0.02) / 2
+    floor = _CHINESE_FLOOR if "CJK" in usual else np.clip(unseen, *_FLOORS)
     # A second language among the examples turns the test off, since its news is wanted.
-    floor = min(np.clip(unseen, _LOWEST, _HIGHEST), np.quantile(rates(everyday[:-1]), 0.01) / 2)
+    floor = min(floor, np.quantile(rates(everyday[:-1]), 0.01) / 2)
     return Familiarity(everyday[: np.flatnonzero(everyday)[-1] + 2].copy(), float(floor))
 
 
@@ -57,11 +61,14 @@ def _even_sample(labelled: Sequence[Document]) -> list[Document]:
     return sample[: max(int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)), _SAMPLE // 5)]
 
 
-def _in_usual_scripts(terms: Vocabulary, frequency: Array) -> list[bool]:
+def _scripts(terms: Vocabulary) -> list[str]:
     """Digits and punctuation belong to every language, so they are in no script."""
     initials = [terms[column][:1] for column in range(len(terms))]
-    scripts = [unicodedata.name(c, "").split(" ")[0] if c.isalpha() else "" for c in initials]
+    return [unicodedata.name(c, "").split(" ")[0] if c.isalpha() else "" for c in initials]
+
+
+def _usual(scripts: list[str], frequency: Array) -> set[str]:
     usage: Counter[str] = Counter()
     for script, documents in zip(scripts, frequency.tolist(), strict=True):
         usage[script] += documents if script else 0
-    return [usage[script] > _LEAST_SCRIPT * usage.total() for script in scripts]
+    return {script for script in usage if usage[script] > _LEAST_SCRIPT * usage.total()}

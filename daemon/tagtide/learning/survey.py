@@ -28,6 +28,7 @@ _CLEAR = 3.0  # standard errors
 _DRIFT = 0.03  # the error that remains with any number of labels, as news moves on
 # A model that has learned the pool also tells it from the labels by date and style alone.
 _MOST_GROWTH = 1.5
+_LEAST_RECALL = 0.3  # for the held-out examples of a topic to show what it looks like
 _MOST_STRANGERS = 3  # for each example of a topic
 _LEAST_NONE = 0.3  # with one topic
 
@@ -145,19 +146,34 @@ def _fit_leads(chain: Chain, examples: Examples) -> Callable[[Batch], Array]:
 
 def _unaccounted(examples: Examples, held: Array, scores: Array) -> Share:
     """The share of the pool that is left when each topic has had its own."""
-    known = variance = 0.0
-    winners, leads = scores.argmax(axis=1), scores.max(axis=1)
-    for topic in np.flatnonzero(np.array(examples.labels) != NONE):
-        own = held[(examples.classes == topic) & ~np.isnan(held[:, topic])]
-        won = np.sort(own[own.argmax(axis=1) == topic, topic])[::-1][: (len(own) + 1) // 2]
-        if len(won) == 0:  # nothing shows what it looks like, so go by its labels
-            share, spread = float((examples.classes == topic).mean()), 1.0
-        else:
-            above = int((leads[winners == topic] >= won[-1]).sum())
-            share = above / len(scores) * (len(own) + 1) / len(won)
-            spread = 1 / len(won) - 1 / (len(own) + 1) + 1 / (above + 1)
-        known, variance = known + share, variance + share**2 * spread
-    return Share(1 - known, np.sqrt(variance) / max(known, 1e-9))
+    tested = ~np.isnan(held).any(axis=1)
+    held, classes, width = held[tested], examples.classes[tested], len(examples.labels)
+    sizes, bars = np.bincount(classes, minlength=width), np.full(width, np.inf)
+    for topic in np.unique(classes[held.argmax(axis=1) == classes]):
+        won = held[(classes == topic) & (held.argmax(axis=1) == topic), topic]
+        if len(won) > _LEAST_RECALL * (sizes[topic] + 1):
+            bars[topic] = np.sort(won)[::-1][: (sizes[topic] + 1) // 2][-1]
+
+    def clears(leads: Array) -> Array:
+        return np.where(leads.max(axis=1) >= bars[leads.argmax(axis=1)], leads.argmax(axis=1), width)
+
+    # How often each topic clears each bar: its own, and by mistake the others'.
+    rates, seen = np.zeros((width + 1, width)), np.flatnonzero(np.isfinite(bars))
+    np.add.at(rates, (clears(held), classes), 1 / (sizes[classes] + 1))
+    rates = rates[np.ix_(seen, seen)]
+    found = np.bincount(clears(scores), minlength=width)[seen] / len(scores)
+    inverse = np.linalg.pinv(rates)
+    shares, worth = inverse @ found, inverse.sum(axis=0)
+    # Where nothing shows what a topic looks like, go by its labels.
+    unseen = np.isinf(bars) & (np.array(examples.labels) != NONE)
+    assumed = examples.targets.mean(axis=0)[unseen]
+    variance = (
+        shares**2 @ ((worth**2 @ rates - 1).clip(1) / (sizes[seen] + 1))
+        + (worth**2 @ found - shares.sum() ** 2).clip(0) / len(scores)
+        + assumed @ assumed
+    )
+    known = float(shares.sum() + assumed.sum())
+    return Share(1 - known, float(np.sqrt(variance)) / np.clip(known, 1e-9, 1))
 
 
 def _clear_share(found: Share, audited: Array) -> float:
