@@ -22,6 +22,7 @@ from tagtide.chain.spec import load_chain
 from tagtide.chain.topics import NONE
 from tagtide.corpus import read_labelled
 from tagtide.evaluation.verdicts import columns, judge
+from tagtide.learning.precision import with_precision
 from tagtide.learning.rounds import Incumbent, run_round
 
 POOLS = {"thucnews-titles": 5000, "toutiao": 6000, "sogou": 1500}
@@ -160,9 +161,11 @@ def unknown(name, training, test, chance):
     known = set(chance.sample(topics, (len(topics) + 1) // 2))
     labels, test = [d for d in training[:half] if d.label in known], knowing(test, known)
     model = Desk(labels, training[half:]).model
+    _, published, correct = columns(verdicts(with_precision(model, 0.9), test))
     return {
         "right": right(model, test),
         "calibration error": calibration_error(model, test),
+        "precision, when cut for 0.9": 100 * correct[published].mean(),
         "share of no topic, estimated": 100 * model.decision.none_share,
         "share of no topic, real": 100 * len(of_topic(test, NONE)) / len(test),
     }

@@ -84,7 +84,8 @@ def test_a_new_topic_goes_live_and_what_the_pool_taught_is_kept(chain, first):
     labelled = LABELLED + stories(10, seed=5, topics=["jobs"])
     outcome = run_round(chain, labelled, spam(50), live(first, up_to_date=False))
     assert "jobs" in outcome.model.labels
-    assert outcome.pool == POOL
+    assert outcome.pool[: len(POOL)] == POOL
+    assert accuracy(outcome.model, TEST) > accuracy(first.model, TEST) - 0.05
 
 
 def test_a_harmful_recipe_is_refused_and_unseated(chain, install):

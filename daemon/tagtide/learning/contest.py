@@ -41,8 +41,7 @@ class Contest:
         self.held = {self.human: validation.baseline(self.human.for_judging().learn)}
         self.errors: dict[Candidate, str] = {}
         self.rows = validation.rows
-        self._by_people = syllabus.given[self.rows] != SURVEYED
-        self._judged = int(self._by_people.sum())
+        self._judged = int((syllabus.given[self.rows] != SURVEYED).sum())
         for candidate in self._taught_candidates():
             learn = candidate.for_judging().learn
             try:
@@ -89,11 +88,10 @@ class Contest:
         return gate.BAR if self.human in (challenger, self.defender) else gate.BAR_BETWEEN_POOLS
 
     def right(self, candidate: Candidate) -> float | None:
-        """The share of the held-out human labels that it got right."""
+        """The share of the held-out examples that it got right."""
         held = self.held.get(candidate)
-        return (
-            float(held.right[self._by_people].mean(dtype=float)) if held and self._judged else None
-        )
+        fair = self._judged and not self._syllabus.gathered
+        return float(held.right.mean(dtype=float)) if held and fair else None
 
     def scores(self) -> list[Score]:
         return [
@@ -102,11 +100,15 @@ class Contest:
         ]
 
     def reason(self, winner: Candidate) -> str:
+        if self._syllabus.gathered:
+            return "the examples gathered their like from the pool, which only audits can judge"
         if winner is self._forced:
             return f"{self._title(winner)} was forced, not judged against human labels alone"
         if self._judged < gate.FEWEST_HELD_OUT:
             return f"too few human labels to judge a recipe by, so using {self._title(winner)}"
         basis = f"on {self._judged:,} held-out human labels"
+        if strangers := len(self.rows) - self._judged:
+            basis += f" and {strangers:,} documents that seem to fit no topic"
         rivals = [each for each in self.held if each is not winner]
         if not rivals:
             why = "every recipe failed" if self.errors else "there is no unlabeled document"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tagtide.chain.decision import Evidence, OneTopic, Outlets
-from tagtide.chain.document import AUDIT, CORRECTION
+from tagtide.chain.document import AUDIT, CORRECTION, Document
 from tagtide.chain.model import Model
 from tagtide.chain.topics import NONE
 from tagtide.compiled.arrays import Array
@@ -23,16 +23,37 @@ _ENOUGH_AUDITS = 100  # to stand for the stream without other labels
 
 def fit_decision(syllabus: Syllabus, held: HeldOut, rows: Array) -> tuple[OneTopic, list[Verdict]]:
     """The decision, and its verdict on each of the held-out `rows`."""
-    classes, given = syllabus.examples.labels, syllabus.given[rows]
-    decision = OneTopic(calibration=fit_calibration(held, _as_in_stream(syllabus, rows)))
+    classes, size = syllabus.examples.labels, len(rows)
+    twins = _twins(syllabus, rows)
+    as_none = np.tile(np.array(classes) == NONE, (len(twins), 1))
+    held = HeldOut(np.vstack([held.scores, held.scores[twins]]), np.vstack([held.targets, as_none]))
+    weights = _as_in_stream(syllabus, rows)
+    decision = OneTopic(calibration=fit_calibration(held, np.append(weights, weights[twins])))
+
     topics = [name for name in classes if name != NONE]
-    no_doubts = Evidence(np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32))
+    no_doubts = Evidence(*(np.zeros(len(held.scores), kind) for kind in (np.int32, np.float32)))
     predictions = decision.decide(held.scores, no_doubts, Outlets.of(classes, topics), 0.0)
-    verdicts = judge(predictions, topics, [syllabus.documents[row] for row in rows])
+    documents = [syllabus.documents[row] for row in rows] + [Document(label=NONE)] * len(twins)
+    verdicts = judge(predictions, topics, documents)
+    sample = _fair_sample(syllabus, np.append(syllabus.given[rows], [""] * len(twins)), verdicts)
+    decision = replace(decision, sample=sample, none_share=none_share(syllabus))
+    return decision, verdicts[:size]
+
+
+def _fair_sample(syllabus: Syllabus, given: Array, verdicts: list[Verdict]) -> Array:
     sample = np.column_stack(columns(verdicts)).astype(np.float32)
-    if (given == AUDIT).sum() >= _ENOUGH_AUDITS:
-        sample = sample[given == AUDIT]
-    return replace(decision, sample=sample, none_share=none_share(syllabus)), verdicts
+    if (given == AUDIT).sum() >= _ENOUGH_AUDITS or syllabus.gathered:
+        return np.asarray(sample[given == AUDIT])
+    # A stranger that gets a topic may well have it, and the twins stand for those that do not.
+    return np.asarray(sample[(given != SURVEYED) | (sample[:, 1] == 0)])
+
+
+def _twins(syllabus: Syllabus, rows: Array) -> Array:
+    """Places in `rows` to count again as `(none)`: the strangers that the survey could not find."""
+    if syllabus.lookalikes is None:
+        return rows[:0]
+    expected = syllabus.lookalikes[rows] * (syllabus.given[rows] != AUDIT)
+    return np.arange(len(rows)).repeat(np.diff(expected.cumsum().astype(int), prepend=0))
 
 
 def with_decision(model: Model, decision: OneTopic, syllabus: Syllabus) -> Model:

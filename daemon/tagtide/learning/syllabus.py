@@ -15,6 +15,7 @@ from tagtide.chain.document import AUDIT, CORRECTION, Document
 from tagtide.chain.fitted import TermFinder
 from tagtide.chain.identity import fingerprints
 from tagtide.chain.stages import Chain
+from tagtide.chain.topics import NONE
 from tagtide.compiled.arrays import Array
 from tagtide.learning.counting import Counted, count_corpus
 
@@ -54,9 +55,6 @@ class Pool:
         labelled = shuffled[: len(shuffled) * size // len(self)]
         return replace(self, rows=self.rows[:size], labelled=labelled)
 
-    def without(self, rows: Array) -> "Pool":
-        return replace(self, rows=np.setdiff1d(self.rows, rows)) if len(rows) else self
-
 
 @dataclass(frozen=True, eq=False)
 class Syllabus:
@@ -71,6 +69,13 @@ class Syllabus:
     shares: Array  # of each class in the stream
     pool: Pool  # today's
     earlier: Pool  # the one that taught the live model
+    # With `(none)` learned from the pool: how many strangers pass for each example, on average.
+    lookalikes: Array | None = None
+
+    @property
+    def gathered(self) -> bool:
+        """Whether the examples chose others from the pool, and so are never truly held out."""
+        return any(each.given == SURVEYED and each.label != NONE for each in self.documents)
 
     @cached_property
     def testable(self) -> Array:
@@ -94,7 +99,7 @@ def make_syllabus(
     examples, size = counted.labelled, len(counted.labelled)
     own, rest = np.split(counted.rows, [len(labelled)])
     pooled = rest[order < len(pool)], rest[order >= len(pool)]
-    pools = [
+    fresh, old = [
         Pool(documents, counted, rows[rows >= size] - size, rows[rows < size])
         for documents, rows in zip((pool, earlier), map(np.unique, pooled), strict=True)
     ]
@@ -102,4 +107,4 @@ def make_syllabus(
     given = np.array([document.given for document in documents], object)
     given[own[[document.given == AUDIT for document in labelled]]] = AUDIT
     surplus, shares = np.zeros(size, np.bool), examples.targets.mean(axis=0)
-    return Syllabus(chain, counted.finder, examples, documents, given, surplus, shares, *pools)
+    return Syllabus(chain, counted.finder, examples, documents, given, surplus, shares, fresh, old)
