@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from tagtide import Document
@@ -136,3 +137,13 @@ def test_a_topic_list_in_any_table(tmp_path):
 def test_a_topic_list_without_names_says_so(tmp_path, text, message):
     with pytest.raises(CorpusError, match=message):
         read_topics(save(tmp_path / "a.csv", text))
+
+
+def test_a_data_frames_arrays_are_lists_and_a_month_is_no_entry_id():
+    rows = [{"text": "a", "labels": np.array(["x", "y"]), "source": "2026-12"}]
+    assert read_labelled(rows) == [Document("a").with_topics("xy")]
+
+
+def test_a_topic_list_takes_the_flags_of_a_corpus(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", old=[["name"], ["a"]], new=[["desk"], ["b"]])
+    assert read_topics(path, ReadOptions(sheet="new", fields={"label": "desk"})) == [TopicRow("b")]

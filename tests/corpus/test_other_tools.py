@@ -15,7 +15,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import feather, ipc, parquet
 
-from tagtide.corpus import Summary, read_corpus
+from tagtide.chain.registry import Entry, Origin, registry
+from tagtide.corpus import read_corpus
 from tagtide.corpus.formats import json_files
 from tagtide.errors import CorpusError
 from tagtide.text.pages import title_and_main_text
@@ -207,7 +208,17 @@ def test_a_web_pages_table_with_merged_cells(tmp_path):
 
 def test_a_saved_page_with_a_table_is_still_one_document(tmp_path):
     path = save(tmp_path / "a.html", (SAMPLES / "html-table.xls").read_bytes())
-    assert len(list(read_corpus(path, summary=Summary()))) == 1
+    assert len(list(read_corpus([path, save(tmp_path / "b.html", "<table><td>央行降息")]))) == 2
+
+
+def test_a_plugins_format_that_fails_names_the_file(tmp_path, monkeypatch):
+    def reader(stream):
+        yield from map(json.loads, stream)
+
+    monkeypatch.setattr(registry(), "formats", [Entry("format", "wire", reader, Origin("test"))])
+    assert pairs(save(tmp_path / "a.wire", json.dumps(OBJECTS[0]))) == BASE[:1]
+    with pytest.raises(CorpusError, match=r"a\.wire cannot be read as wire"):
+        read(save(tmp_path / "a.wire", "{"))
 
 
 def test_a_wechat_page_reads_as_it_does_once_its_script_has_run():

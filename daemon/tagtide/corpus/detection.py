@@ -7,7 +7,7 @@ from dataclasses import replace
 from io import BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tagtide.corpus.decoding import Decoder
 from tagtide.corpus.fields import listed
@@ -19,13 +19,7 @@ from tagtide.corpus.formats.texts import read_text
 from tagtide.corpus.label_checks import SPLITS
 from tagtide.corpus.options import FORMATS, plugins
 from tagtide.corpus.rows import File, Rows
-from tagtide.corpus.streams import (
-    CORPUS_SUFFIXES,
-    at_most,
-    blocks_of,
-    opened,
-    suffix_of,
-)
+from tagtide.corpus.streams import CORPUS_SUFFIXES, at_most, blocks_of, opened, suffix_of
 from tagtide.errors import CorpusError
 
 _COLUMNAR_STARTS = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
@@ -54,10 +48,10 @@ def read_path(path: Path | zipfile.Path, file: File) -> Iterator[Rows]:
 
 def _read_stream(stream: BufferedReader, file: File, in_zip: bool) -> Iterator[Rows]:
     form, suffix = file.options.format, suffix_of(file.name)
-    if (form or suffix[1:]) not in (*FORMATS, "txt", ""):
+    if (form or suffix[1:]) not in (*FORMATS, "ndjson", "xls", "zip", "txt", ""):
         for plugin in plugins().formats:
             if plugin.name == (form or suffix[1:]):
-                return read_records(in_groups(plugin.value(stream)), file, "record")
+                return read_records(in_groups(_by_plugin(plugin, stream, file)), file, "record")
     blocks = blocks_of(stream, file.live)
     first = next(blocks, b"")
     blocks = chain([first], blocks)
@@ -82,21 +76,28 @@ def _read_stream(stream: BufferedReader, file: File, in_zip: bool) -> Iterator[R
         page = at_most(blocks, MAX_BYTES // 4)
         if page is None or not start.lstrip().startswith("<"):
             return workbooks.read_workbook(page, file)
-        return map(
-            decoder.flag_garbled, workbooks.read_page_tables("".join(decoder.chunks([page])), file)
-        )
+        html = "".join(decoder.chunks([page]))
+        return map(decoder.flag_garbled, workbooks.read_page_tables(html, file))
     return map(decoder.flag_garbled, read_text(decoder.chunks(blocks), form, file))
+
+
+def _by_plugin(plugin: Any, stream: IO[bytes], file: File) -> Iterator[object]:
+    try:
+        yield from plugin.value(stream)
+    except Exception as error:
+        raise CorpusError(f"{file.name} cannot be read as {plugin.name}: {error}") from error
 
 
 def _plain_form(start: str, suffix: str) -> str | None:
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(start):
         return "json" if _SPREAD_JSON.match(start) else "jsonl"
-    is_page = folders.PAGE_START.match(start)
-    if start.startswith("<?xml") and not is_page and suffix not in folders.PAGE_SUFFIXES:
+    is_page, named_page = folders.PAGE_START.match(start), suffix in folders.PAGE_SUFFIXES
+    if start.startswith("<?xml") and not (is_page or named_page):
         return "xml"
-    if _TABLE_START.match(start) or (suffix.startswith(".xls") and start.startswith("<")):
+    is_table = _TABLE_START.match(start) and (not named_page or '"dataframe"' in start)
+    if is_table or (suffix.startswith(".xls") and start.startswith("<")):
         return "xlsx"
-    if is_page or suffix in folders.PAGE_SUFFIXES:
+    if is_page or named_page:
         return "html"
     return "csv" if suffix in CORPUS_SUFFIXES else None
 
@@ -124,7 +125,7 @@ def _read_zip(stream: IO[bytes], file: File, in_zip: bool) -> Iterator[Rows]:
         return workbooks.read_workbook(stream.read() if fits else None, file)
     entries = folders.in_archive(archive)
     tables = {"/".join(n): path for n, path in entries if suffix_of(n[-1]) in CORPUS_SUFFIXES}
-    if not tables and any(len(names) > 1 for names, _ in entries) and len(entries) > 1:
+    if not tables and len(entries) > 1:
         return folders.read_folder(entries, file)
     tables = tables or {"/".join(names): path for names, path in entries}
     if len(tables) > 1:

@@ -76,7 +76,7 @@ def _texts(name: str, values: list[Any], batch: Rows) -> list[str]:
 def _fuller(label: object, labels: object) -> object:
     """`labels`, unless `label` says something else: then someone has changed it."""
     names = names_in(unprinted(labels))
-    return labels if label in (None, "") or label in names else label
+    return labels if label is labels or label in (None, "") or label in names else label
 
 
 def _topics(labels: list[Any], batch: Rows, options: ReadOptions) -> list[list[Any]]:
@@ -99,6 +99,8 @@ def _history(spare: set[str], column: Column) -> list[list[Any]]:
     given, audits, times, sources = (
         list(map(as_text, column(name))) if name in spare else [] for name in _HISTORY
     )
+    # With nothing else of an export's beside it, 2026-12 is more likely a month than an ID.
+    sources = sources if given or audits or times else [s * (len(s) > 11) for s in sources]
     return [
         [
             AUDIT if audit.lower() in ("true", "1") else way if way in _WAYS else EXAMPLE

@@ -1,6 +1,7 @@
 """A topic list: any table with a name, and perhaps keywords and a description, in each row."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from tagtide.corpus.fields import NoContent, listed
@@ -24,11 +25,14 @@ class TopicRow(NamedTuple):
 
 
 def read_topics(path: Source, options: ReadOptions | None = None) -> list[TopicRow]:
-    """Each topic once, in order. Of `options`, only the path separator applies."""
+    """Each topic once, in order. `--label-field` names the column of names."""
     options = options or ReadOptions()
+    fields = {"title": options.fields["label"]} if "label" in options.fields else {}
     rows = []
     try:
-        for batch in read_batches(path, ReadOptions(names=_COLUMNS), live=False):
+        for batch in read_batches(
+            path, replace(options, names=_COLUMNS, fields=fields), live=False
+        ):
             for row, each in enumerate(batch.documents):
                 bare = list(batch.columns) == ["text"]  # a name on each line
                 name = tidy(each.text if bare else each.title, options.path_separator)
