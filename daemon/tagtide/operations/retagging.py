@@ -15,7 +15,8 @@ from tagtide.errors import ConfigError
 from tagtide.operations.project import Project
 from tagtide.progress import track
 from tagtide.redis.server import Server
-from tagtide.runtime.settings import Settings, parse_duration
+from tagtide.runtime.settings import Settings
+from tagtide.runtime.values import parse_duration
 from tagtide.transport.archive import Bookmark, open_bookmark, pages
 from tagtide.transport.delivery import Delivery
 from tagtide.transport.heartbeats import streams_served

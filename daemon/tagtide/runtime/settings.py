@@ -3,31 +3,23 @@
 import codecs
 import difflib
 import os
-import re
 import tomllib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
 from tagtide.errors import ConfigError
 from tagtide.redis.keys import Keys
+from tagtide.runtime.values import Count, Duration, Interval, Name, Size, convert
 from tagtide.transport.entries import Layout
 
 if TYPE_CHECKING:
     from tagtide.redis.server import Server
 
-Duration = Annotated[float, Meta(ge=0)]  # seconds
-Interval = Annotated[float, Meta(gt=0)]  # seconds
-Count = Annotated[int, Meta(ge=1)]
-Size = Annotated[int, Meta(gt=0)]  # bytes
-Name = Annotated[str, Meta(min_length=1)]
-
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_BYTES = {"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _MANNER = (
     *("id_field", "title_field", "text_field", "html_field", "json_field", "copy_fields"),
     *("encoding", "top", "min_score", "precision"),
@@ -170,7 +162,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         if "stream" in given:
             named = given.pop("stream")
             given.setdefault("streams", named if isinstance(named, list | tuple) else [named])
-        values |= {name: _convert(v, kinds[name], describe(name)) for name, v in given.items()}
+        values |= {name: convert(v, kinds[name], describe(name)) for name, v in given.items()}
     if (cap := values.get("server_memory")) and not values.get("redis"):
         if cap < _LEAST_SERVER_MEMORY:
             raise ConfigError("the setting `server_memory` must be at least 4MiB")
@@ -208,38 +200,6 @@ def _suggest(key: str, value: object) -> str:
     close = difflib.get_close_matches(key.lower(), Settings.__struct_fields__, n=1)
     known = ", ".join(Settings.__struct_fields__)
     return f"did you mean `{close[0]}`?" if close else f"the keys are {known}"
-
-
-def _convert(value: Any, kind: Any, where: str) -> Any:
-    if kind in (Duration, Interval, Duration | None):
-        value = parse_duration(value)
-        if value is None:
-            raise ConfigError(f"{where} must be a duration with its unit, such as 500ms, 2s or 15m")
-    elif kind in (Size, Size | None):
-        value = _measure(value, _BYTES)
-        if value is None:
-            raise ConfigError(f"{where} must be a size, such as 512KiB or 64MB")
-        value = int(value)
-    elif kind == tuple[str, ...] and isinstance(value, str):
-        value = [part.strip() for part in value.split(",") if part.strip()]
-    elif isinstance(value, Path):
-        value = str(value)
-    try:
-        return msgspec.convert(value, kind, strict=False)
-    except msgspec.ValidationError as error:
-        options = [part for each in get_args(kind) for part in get_args(each) or [each]]
-        choices = [choice for choice in options if isinstance(choice, str)]
-        cause = f"choose from {', '.join(choices)}" if choices else str(error)
-        raise ConfigError(f"{where} is not valid: {cause[0].lower()}{cause[1:]}") from None
-
-
-def parse_duration(value: object) -> float | None:
-    return _measure(value, _SECONDS | ({"": 0} if value in (0, "0") else {}))
-
-
-def _measure(value: object, units: dict[str, float]) -> float | None:
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]*)", str(value).strip().lower())
-    return float(found[1]) * units[found[2]] if found and found[2] in units else None
 
 
 def _check_encoding(encoding: str) -> None:
