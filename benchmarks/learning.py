@@ -96,9 +96,9 @@ def served(chain, labelled, pools, test):
     incumbent = None
     for pool in pools:
         outcome = run_round(chain, labelled, pool, incumbent)
-        incumbent = Incumbent(outcome.recipe, outcome.pool, up_to_date=True)
         if outcome.model:
-            accuracy = points(outcome.model, test)
+            accuracy, none_share = points(outcome.model, test), outcome.model.decision.none_share
+        incumbent = Incumbent(outcome.recipe, outcome.pool, up_to_date=True, none_share=none_share)
         yield accuracy
 
 

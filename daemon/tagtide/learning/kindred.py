@@ -1,7 +1,9 @@
 """Grows a few examples of a topic into its part of a pool that is mostly about other things.
 
 A document is scored as a mixture of the topic's words and the whole pool's. Step by step, the best
-of the pool join the examples, and none votes for itself. Held-out examples show how far to go.
+of the pool join the examples, and none votes for itself. Likeness to the examples themselves, in
+the pool's main themes (latent semantic analysis), keeps the topic from drifting. Held-out examples
+show how far to go.
 """
 
 from typing import NamedTuple
@@ -13,13 +15,15 @@ from tagtide.chain.topics import NONE
 from tagtide.compiled.arrays import Array, Matrix, with_values
 from tagtide.progress import track
 
-_FOLDS, _STEPS = 5, 14
+_FOLDS, _STEPS = 5, 16
+_THEMES, _THEME_TERMS, _THEME_STEPS = 100, 60_000, 4
+_ANCHOR = 0.7  # the say of the themes, against 1 for the words
 _TOPICAL = 0.05  # of a document's words; with more, the topic drifts to any tight cluster
 _SMOOTHING = 0.2
 _VOTE = 0.2  # of the best pool document, against 1 for an example
 _GROWTH = 0.12  # of the estimated size, a step
 _TRUSTED = 0.45  # of the estimated size, which counts the lookalikes too
-_TAUGHT = 0.4, 0.9  # likewise, the part learned as the topic: if it is blurred, and if distinct
+_TAUGHT = 0.35, 0.95  # likewise, the part learned as the topic: if it is blurred, and if distinct
 _MOST = 0.7  # of the pool, so that some is left to learn `(none)` from
 _QUANTILES = (0.25, 0.35, 0.45, 0.55)
 _VARIANCE = 1.5  # of the size that those give, relative to it, from one example
@@ -60,12 +64,13 @@ def _grow(mixture: "_Mixture", seeds: Array, pool: int) -> tuple[Array, float, f
     """Scores for the pool's rows, which lead; the topic's share; and how distinct it is."""
     folds = np.arange(len(seeds)) % _FOLDS
     scores = np.zeros((folds.max() + 1, mixture.size), np.float32)
+    anchors = [_ANCHOR * mixture.likeness(seeds[folds != fold]) for fold in range(len(scores))]
     size, share, ranks = 0.0, 1.0, np.empty(len(seeds))
     for _ in range(_STEPS):
         for fold, earlier in enumerate(scores):
             best, kept = np.argsort(-earlier[:pool])[: int(size)], seeds[folds != fold]
             votes = np.append(np.linspace(_VOTE, _VOTE / 10, len(best)), np.ones(len(kept)))
-            scores[fold] = mixture.score(np.append(best, kept), votes)
+            scores[fold] = mixture.score(np.append(best, kept), votes) + anchors[fold]
             ranks[folds == fold] = np.searchsorted(
                 np.sort(-scores[fold, :pool]), -scores[fold, seeds[folds == fold]], side="right"
             )
@@ -94,6 +99,10 @@ class _Mixture:
         totals = np.asarray(self._weights.sum(axis=0))
         self._total = max(float(totals.sum()), 1e-9)
         self._others = (totals * (1 - 1 / frequency) + _SMOOTHING).astype(np.float32)
+        self._themes = _themes(self._weights, totals)
+
+    def likeness(self, examples: Array) -> Array:
+        return _standardized(self._themes @ self._themes[examples].sum(axis=0))
 
     def score(self, voters: Array, votes: Array) -> Array:
         own = self._weights[voters]
@@ -109,4 +118,20 @@ class _Mixture:
         scores = self._weights @ evidence(sums, self._others)
         rest = evidence((sums[own.indices] - cast).clip(0), self._others[own.indices])
         scores[voters] = with_values(own, own.data * rest).sum(axis=1)
-        return np.asarray(scores)
+        return _standardized(scores)
+
+
+def _themes(weights: Matrix, totals: Array) -> Array:
+    """Each document as a unit vector over the leading singular directions, by power iteration."""
+    damped = with_values(weights, weights.data / totals[weights.indices] ** 0.3)
+    damped = keep_columns(damped, np.argsort(-totals)[:_THEME_TERMS])
+    themes = np.random.default_rng(0).standard_normal((weights.shape[0], _THEMES), np.float32)
+    for _ in range(_THEME_STEPS):
+        themes = np.linalg.qr(damped @ (damped.T @ themes))[0]
+    themes = damped @ (damped.T @ themes)
+    themes -= themes.mean(axis=0)
+    return np.asarray(themes / np.linalg.norm(themes, axis=1, keepdims=True).clip(1e-9))
+
+
+def _standardized(scores: Array) -> Array:
+    return np.asarray((scores - scores.mean()) / max(scores.std(), 1e-9))

@@ -139,7 +139,7 @@ def _unaccounted(examples: Examples, held: Array, scores: Array) -> Share:
         + assumed @ assumed
     )
     known = float(shares.sum() + assumed.sum())
-    return Share(1 - known, float(np.sqrt(variance)) / np.clip(known, 1e-9, 1))
+    return Share(1 - known, float(np.sqrt(variance)) / np.clip(known, 0.25, 1))
 
 
 def clear_share(found: Share, audited: Array) -> float:
