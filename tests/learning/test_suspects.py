@@ -44,7 +44,8 @@ def test_suspicion_weighs_the_best_other_answer_against_the_labels_weakest_topic
     labels = [["b"], ["a"], ["a > x"], ["a > x", "b"], [NONE], ["b"]]
     documents = [Document().with_topics(each) for each in labels]
     shares = np.tile([0.3, 0.4, 0.05, 0.15], (6, 1))
-    held_out = Predictions(np.array([1] * 5 + [NO_TEXT]), shares.max(axis=1), shares, np.zeros(6))
+    best, scores = np.array([1] * 5 + [NO_TEXT]), np.array([0.4] * 5 + [0])
+    held_out = Predictions(best, scores, shares, np.zeros(6))
     _, suggested, suspicions = zip(*suspects(held_out, topics, documents), strict=True)
     assert suggested == ("a > x", "b", "b", NONE, "a > x")
     assert suspicions == pytest.approx([0.4 / 0.55, 0.15 / 0.9, 0.15 / 0.55, 0.1 / 0.25, 0.8])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagtide.chain.document import Document
-from tagtide.chain.predictions import NO_KNOWN_TERM, NO_TEXT, Predictions
+from tagtide.chain.predictions import Predictions
 from tagtide.chain.topics import NONE, lineage
 from tagtide.evaluation.topic_scores import implied, share
 
@@ -27,7 +27,7 @@ def suspects(
     for name, column in columns.items():
         for topic in lineage(name):
             under.setdefault(topic, []).append(column)
-    for row in np.flatnonzero(~np.isin(held_out.best, [NO_TEXT, NO_KNOWN_TERM])).tolist():
+    for row in np.flatnonzero(held_out.scores > 0).tolist():
         shares, topics = held_out.probabilities[row], documents[row].topics
         shares = np.append(shares, max(1 - shares.sum(), 0))
         weakest = min(shares[under.get(topic, [])].sum() for topic in topics)

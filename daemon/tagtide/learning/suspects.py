@@ -15,12 +15,12 @@ from tagtide.evaluation.suspects import Suspect, suspects
 from tagtide.learning.training import train
 from tagtide.progress import track, watched_by
 
-_ROUGH_FOLDS, _FOLDS = 2, 5
+_ROUGH_FOLDS, _FOLDS = 3, 5
 _CLEARLY_WRONG = 0.8
 
 
 def rank_suspects(chain: Chain, labelled: Sequence[Document], seed: int = 0) -> list[Suspect]:
-    """The likeliest mistakes first. A document that no other says anything about is left out."""
+    """The likeliest mistakes first. A document with too few known terms is left out."""
     # A mistake that is made often teaches the model to agree with it, so the clear ones go first.
     rough = _cross_validate(chain, labelled, _ROUGH_FOLDS, (), seed)
     wrong = {each.row for each in rough if each.suspicion > _CLEARLY_WRONG}
