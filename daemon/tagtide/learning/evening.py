@@ -46,10 +46,13 @@ def _lower_median(values: Array) -> float:
 
 
 def _beyond(syllabus: Syllabus, due: Array) -> Array:
-    """The examples past their class's due. Audits are always kept, and corrections come last."""
+    """The examples past their class's due. Audits are always kept, and corrections come last.
+
+    The earliest are kept, so that more labels of a topic do not unsettle what has served so far.
+    """
     classes, given = syllabus.examples.classes, syllabus.given
-    luck = np.random.default_rng(syllabus.examples.seed).random(len(classes))
-    order = np.lexsort((luck, given == CORRECTION, given != AUDIT, classes))
+    times = np.array([document.given_at for document in syllabus.documents])
+    order = np.lexsort((times, given == CORRECTION, given != AUDIT, classes))
     places = np.empty_like(order)
     places[order] = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
     return np.asarray((places >= due[classes]) & (given != AUDIT))

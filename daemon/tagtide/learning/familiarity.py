@@ -16,7 +16,7 @@ from tagtide.chain.topics import NONE
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.text.vocabulary import Vocabulary
 
-_SAMPLE, _SAMPLE_CHARACTERS = 1000, 500_000
+_SAMPLE, _SAMPLE_CHARACTERS = 1000, 200_000
 _EVERYDAY_TERMS = 4000
 _LEAST_SCRIPT = 0.1  # of the terms; Chinese news has Latin names, and is not written in them
 # Many languages share an alphabet, and a few of its words. Chinese is told by its script alone.
@@ -58,17 +58,20 @@ def _even_sample(labelled: Sequence[Document]) -> list[Document]:
             by_topic[labelled[row].label].append(labelled[row])
     sample = [each for turn in zip_longest(*by_topic.values()) for each in turn if each][:_SAMPLE]
     sizes = np.cumsum([len(each.text) for each in sample])
-    return sample[: max(int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)), _SAMPLE // 5)]
+    return sample[: max(int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)), _SAMPLE // 8)]
 
 
 def _scripts(terms: Vocabulary) -> list[str]:
     """Digits and punctuation belong to every language, so they are in no script."""
-    initials = [terms[column][:1] for column in range(len(terms))]
-    return [unicodedata.name(c, "").split(" ")[0] if c.isalpha() else "" for c in initials]
+    codes, offsets = terms.spellings
+    initials = list(map(chr, np.append(codes, 0)[offsets[:-1]].tolist()))
+    names = {c: unicodedata.name(c, "").split(" ")[0] for c in set(initials) if c.isalpha()}
+    return [names.get(initial, "") for initial in initials]
 
 
 def _usual(scripts: list[str], frequency: Array) -> set[str]:
     usage: Counter[str] = Counter()
     for script, documents in zip(scripts, frequency.tolist(), strict=True):
         usage[script] += documents if script else 0
-    return {script for script in usage if usage[script] > _LEAST_SCRIPT * usage.total()}
+    least = _LEAST_SCRIPT * usage.total()
+    return {script for script in usage if usage[script] > least}

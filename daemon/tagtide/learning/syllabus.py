@@ -72,7 +72,7 @@ class Syllabus:
     # With `(none)` learned from the pool: how many strangers pass for each example, on average.
     lookalikes: Array | None = None
 
-    @property
+    @cached_property
     def gathered(self) -> bool:
         """Whether the examples chose others from the pool, and so are never truly held out."""
         return any(each.given == SURVEYED and each.label != NONE for each in self.documents)
