@@ -1,5 +1,6 @@
 """Looking through the labels."""
 
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from tagtide.chain.document import Document
 from tagtide.chain.topics import lineage
 from tagtide.errors import ConfigError
 from tagtide.operations.project import Project
-from tagtide.store.labels import HumanLabels, read_labels
+from tagtide.store.label_copy import LabelCopy
+from tagtide.store.labels import HumanLabels, read_labels, with_documents
 from tagtide.store.standing import read_standing
 
 
@@ -44,6 +46,12 @@ class Found(NamedTuple):
     missing: int  # labels whose documents were deleted from the server
 
 
+class _Suspicion(NamedTuple):
+    position: str  # of the label that was checked
+    suggested: str
+    suspicion: float
+
+
 def all_labels(project: Project) -> HumanLabels:
     project.catch_up()
     return read_labels(project.store)
@@ -52,39 +60,90 @@ def all_labels(project: Project) -> HumanLabels:
 def find_labels(
     project: Project, topic: str = "", search: str = "", suspect: bool = False
 ) -> Found:
-    """Newest first, or else the likeliest mistakes. A topic takes in its children."""
-    held = all_labels(project)
-    listed = [Listed(*item) for item in reversed(held.documents.items())]
+    index = LabelIndex(project)
     if suspect:
-        listed = _by_suspicion(project, listed)
-    if topic:
-        if (number := held.topics.find(topic)) is None:
-            raise ConfigError(f"the project has no topic {topic}", "topics")
-        path = held.topics.path(number)
-        listed = [it for it in listed if any(path in lineage(t) for t in it.document.topics)]
-    return Found(_containing(listed, search) if search else listed, len(held.missing))
+        index.check()
+    return index.find(topic, search, suspect)[0]
 
 
-def _containing(listed: Sequence[Listed], search: str) -> list[Listed]:
-    """Whatever the case, width or script. Each word must be there, or else it is the `id`."""
+class LabelIndex:
+    """Kept from one search to the next, it reads only what has changed."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._copy, self._lock = project, LabelCopy(project.store), threading.Lock()
+        self._suspects: dict[int, _Suspicion] = {}
+
+    @property
+    def is_checked(self) -> bool:
+        return bool(self._suspects)
+
+    def prepare(self) -> None:
+        """Do now what the next search would have to."""
+        with self._lock:
+            self._copy.refresh()
+            self._copy.texts()
+
+    def check(self) -> int:
+        """Check the labels against each other, which takes as long as a few trainings."""
+        from tagtide.learning.suspects import rank_suspects
+        from tagtide.retraining.chains import recorded_chain
+
+        held = all_labels(self._project)
+        keys = list(reversed(held.documents))
+        chain = recorded_chain(read_standing(self._project.store).inputs.chain)
+        ranked = rank_suspects(chain, [held.documents[key] for key in keys]) if keys else []
+        self._suspects = {
+            keys[row]: _Suspicion(held.labels[keys[row]].position, suggested, suspicion)
+            for row, suggested, suspicion in ranked
+        }
+        return len(ranked)
+
+    def find(
+        self, topic: str = "", search: str = "", suspect: bool = False, page: slice = slice(None)
+    ) -> tuple[Found, int]:
+        """A page, and how many match. Newest first, or else the suspects of the last `check`."""
+        self._project.catch_up()
+        with self._lock:
+            self._copy.refresh()
+            keys, labels = self._copy.newest_first, self._copy.labels
+            # A label that has been changed since the check is in doubt no longer.
+            doubted = {
+                key: each
+                for key, each in (self._suspects.items() if suspect else ())
+                if key in labels and labels[key].position == each.position
+            }
+            keys = [*doubted, *(key for key in keys if key not in doubted)] if doubted else keys
+            keys = self._under(keys, topic)
+            keys = self._containing(keys, search) if search else keys
+            shown = {key: labels[key] for key in keys[page]}
+            held = with_documents(self._project.store, self._copy.topics, shown)
+        listed = [
+            Listed(key, each, *doubted.get(key, ())[1:]) for key, each in held.documents.items()
+        ]
+        return Found(listed, len(held.missing)), len(keys)
+
+    def _under(self, keys: Sequence[int], topic: str) -> list[int]:
+        """A topic takes in its children. With none named, all whose topics still exist."""
+        topics, labels = self._copy.topics, self._copy.labels
+        wanted = {number for number in [0, *topics.records] if topics.path(number)}
+        if topic:
+            if (found := topics.find(topic)) is None:
+                raise ConfigError(f"the project has no topic {topic}", "topics")
+            wanted = {it for it in wanted if topics.path(found) in lineage(topics.path(it))}
+        return [key for key in keys if not wanted.isdisjoint(labels[key].topics)]
+
+    def _containing(self, keys: Sequence[int], search: str) -> list[int]:
+        """Whatever the case, width or script. Each word must be there, or else it is the `id`."""
+        texts = self._copy.texts()
+        found = {key for key, (name, _) in texts.items() if name == search}
+        matching = list(texts.items())
+        for word in search_words(search):
+            matching = [each for each in matching if word in each[1][1]]
+        found.update(key for key, _ in matching)
+        return [key for key in keys if key in found]
+
+
+def search_words(search: str) -> list[str]:
     from tagtide.text.spans import normalize
 
-    words = normalize([search])[0].split() or [search]
-    texts = normalize([f"{d.title} {d.text} {d.html}" for d in (it.document for it in listed)])
-    return [
-        each
-        for each, text in zip(listed, texts, strict=True)
-        if each.document.id == search or all(word in text for word in words)
-    ]
-
-
-def _by_suspicion(project: Project, listed: Sequence[Listed]) -> list[Listed]:
-    from tagtide.learning.suspects import rank_suspects
-    from tagtide.retraining.chains import recorded_chain
-
-    chain = recorded_chain(read_standing(project.store).inputs.chain)
-    ranked = rank_suspects(chain, [each.document for each in listed]) if listed else []
-    return [
-        msgspec.structs.replace(listed[row], suggested=suggested, suspicion=suspicion)
-        for row, suggested, suspicion in ranked
-    ] + [listed[row] for row in sorted(set(range(len(listed))) - {each.row for each in ranked})]
+    return list(dict.fromkeys(normalize([search])[0].split())) or [search]

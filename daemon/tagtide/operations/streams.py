@@ -10,7 +10,9 @@ from tagtide.corpus import Summary
 from tagtide.corpus.rows import Rows
 from tagtide.errors import DocumentError
 from tagtide.operations.project import Project
+from tagtide.redis.server import Server
 from tagtide.transport import dead
+from tagtide.transport.browsing import entries_before
 from tagtide.transport.entries import Fields, Layout
 from tagtide.transport.inspection import inspect_stream
 from tagtide.transport.streams import pages_from, publish
@@ -28,9 +30,11 @@ class Replayed(NamedTuple):
     unknown: list[str]  # sources that no dead letter has
 
 
-def send(project: Project, batches: Iterable[Rows], summary: Summary) -> Iterator[str]:
+def send(
+    project: Project, batches: Iterable[Rows], summary: Summary, stream: Server | None = None
+) -> Iterator[str]:
     """Publish each row that can be read, without its label, and yield its entry's ID."""
-    stream, layout = project.stream, project.settings.layout
+    stream, layout = stream or project.stream, project.layout
     for rows in batches:
         yield from publish(stream, stream.keys.input, _entries(rows, layout, summary))
 
@@ -69,6 +73,17 @@ def dead_letters(project: Project, last: int | None = None) -> Iterator[Letter]:
     for stream in project.streams:
         for _, it in dead.dead_letters(stream, last):
             yield Letter(it.source, it.reason, _texts(it.fields, project.settings.encoding))
+
+
+def dead_letters_before(
+    project: Project, stream: Server, before: str, count: int
+) -> tuple[list[Letter], str | None]:
+    """A page, newest first, and where the next begins."""
+    entries = entries_before(stream, stream.keys.dead, before, count)
+    letters = [dead.letter_of(entry.fields) for entry in entries]
+    encoding = project.layout.encoding
+    listed = [Letter(it.source, it.reason, _texts(it.fields, encoding)) for it in letters]
+    return listed, entries[-1].source if len(entries) == count else None
 
 
 def count_dead_letters(project: Project) -> int:

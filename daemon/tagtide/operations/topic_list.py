@@ -2,15 +2,23 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 
 import msgspec
 
 from tagtide.chain.topics import NONE
 from tagtide.errors import ModelFileError
-from tagtide.evaluation.topic_scores import Answer, implied, most_confused, topic_scores
+from tagtide.evaluation.topic_scores import (
+    Answer,
+    LabelScores,
+    implied,
+    most_confused,
+    topic_scores,
+)
 from tagtide.operations.project import Project
 from tagtide.operations.topics import sizes_with_children
-from tagtide.store.blobs import read_packed
+from tagtide.redis.server import Server
+from tagtide.store.blobs import Blob, read_packed
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import Topic, read_topics
 from tagtide.store.versions import Outcomes, get_version
@@ -34,27 +42,15 @@ class TopicInfo(msgspec.Struct, frozen=True, kw_only=True):
 
 def list_topics(project: Project) -> list[TopicInfo]:
     project.catch_up()
-    store = project.store
-    live, topics = get_version(store, read_standing(store).live), read_topics(store)
-    outcomes: Outcomes = []
-    with suppress(ModelFileError):
-        outcomes = read_packed(store, live.outcomes, Outcomes) if live and live.outcomes else []
-    answers = [
-        Answer(frozenset(said) - {NONE}, frozenset(topics.paths(answer)) - {NONE})
-        for label, answer, times in outcomes
-        if (said := topics.paths(label))
-        for _ in range(times)
-    ]
+    store, standing = project.store, read_standing(project.store)
+    live, topics = get_version(store, standing.live), read_topics(store)
     sizes = sizes_with_children(project, topics)
-    scores = {each.label: each for each in topic_scores(answers, map(topics.path, sizes))}
-    confused: dict[str, dict[str, int]] = {}
-    for each in most_confused(answers, _CONFUSIONS):
-        confused.setdefault(each.label, {})[each.predicted] = each.documents
+    scores, confused = _quality(store, live and live.outcomes, standing.topics)
     published = implied(frozenset(map(topics.path, live.topic_ids))) | {NONE} if live else ()
 
     def info(number: int, size: int) -> TopicInfo:
         name, topic = topics.path(number), topics.records.get(number, Topic(NONE))
-        score = scores[name]
+        score = scores.get(name) or LabelScores(name, 0, 0, 0, 0)
         return TopicInfo(
             name=name,
             labels=size,
@@ -68,6 +64,24 @@ def list_topics(project: Project) -> list[TopicInfo]:
         )
 
     return [info(*each) for each in sizes.items()]
+
+
+@lru_cache(maxsize=1)
+def _quality(
+    store: Server, blob: Blob | None, topics_digest: str
+) -> tuple[dict[str, LabelScores], dict[str, dict[str, int]]]:
+    """Each topic's scores, and what it was taken for. The digest only keys the cache."""
+    topics, answers = read_topics(store), []
+    with suppress(ModelFileError):
+        for label, answer, times in read_packed(store, blob, Outcomes) if blob else []:
+            if said := topics.paths(label):
+                given = frozenset(topics.paths(answer))
+                answers += [Answer(frozenset(said) - {NONE}, given - {NONE})] * times
+    scores = topic_scores(answers, [NONE, *map(topics.path, topics)])
+    confused: dict[str, dict[str, int]] = {}
+    for each in most_confused(answers, _CONFUSIONS):
+        confused.setdefault(each.label, {})[each.predicted] = each.documents
+    return {each.label: each for each in scores}, confused
 
 
 def confused_pairs(listed: list[TopicInfo], count: int = 5) -> list[tuple[str, str, int]]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -36,23 +37,35 @@ class HumanLabels:
 
 def read_labels(store: Server, wanted: Callable[[int, Label], bool] | None = None) -> HumanLabels:
     read_standing(store)
-    found = {int(key): decode(data, Label) for key, data in whole_hash(store, LABELS).items()}
-    topics = read_topics(store)
+    found, topics = every_label(store), read_topics(store)
     paths = {numbers: topics.paths(numbers) for numbers in {each.topics for each in found.values()}}
     keys = [
         k for k, each in found.items() if paths[each.topics] and (not wanted or wanted(k, each))
     ]
     keys.sort(key=lambda key: ordinal(found[key].position))
-    labels = HumanLabels(topics, {}, {}, [])
-    for key, text in zip(keys, values_of(store, TEXTS, keys), strict=True):
+    return with_documents(store, topics, {key: found[key] for key in keys})
+
+
+def with_documents(store: Server, topics: Topics, labels: dict[int, Label]) -> HumanLabels:
+    paths, held = cache(topics.paths), HumanLabels(topics, {}, {}, [])
+    for (key, label), text in zip(labels.items(), values_of(store, TEXTS, [*labels]), strict=True):
         if text is None:
-            labels.missing.append(key)
+            held.missing.append(key)
             continue
-        label = labels.labels[key] = found[key]
-        document = decode(text, Document).with_topics(paths[label.topics])
+        held.labels[key], document = label, decode(text, Document).with_topics(paths(label.topics))
         how = {"given": label.given, "given_at": label.at, "source": label.source}
-        labels.documents[key] = replace(document, **how)
-    return labels
+        held.documents[key] = replace(document, **how)
+    return held
+
+
+def labels_of(store: Server, keys: Sequence[int]) -> dict[int, Label]:
+    """Of those that have one."""
+    records = zip(keys, values_of(store, LABELS, keys), strict=True)
+    return {key: decode(data, Label) for key, data in records if data}
+
+
+def every_label(store: Server) -> dict[int, Label]:
+    return {int(key): decode(data, Label) for key, data in whole_hash(store, LABELS).items()}
 
 
 def count_labels(store: Server, topics: Topics) -> Counter[tuple[str, ...]]:
@@ -79,5 +92,4 @@ def have_labels(store: Server, keys: Sequence[int]) -> list[bool]:
 
 def labelled_keys(store: Server) -> set[int]:
     topics = read_topics(store)
-    stored = whole_hash(store, LABELS).items()
-    return {int(key) for key, data in stored if any(map(topics.path, decode(data, Label).topics))}
+    return {key for key, each in every_label(store).items() if any(map(topics.path, each.topics))}
