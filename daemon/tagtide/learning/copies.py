@@ -21,7 +21,8 @@ def originals(counts: Matrix, classes: Array) -> Array:
     """
     random = np.random.default_rng(0)
     factors = random.integers(2**31, size=_BANDS * _BAND_WIDTH, dtype=np.uint32) * 2 + 1
-    hashes = _least_hashes(counts.indptr, counts.indices, factors)
+    room = np.empty(np.diff(counts.indptr).max(), np.uint32)
+    hashes = _least_hashes(counts.indptr, counts.indices, factors, room)
     parents, marks = np.arange(len(classes)), np.full(counts.shape[1], -1, np.int32)
     for band in np.split(hashes, _BANDS, axis=1):
         order = np.argsort(band @ factors[:_BAND_WIDTH], kind="stable")
@@ -34,9 +35,8 @@ def originals(counts: Matrix, classes: Array) -> Array:
 
 
 @kernel
-def _least_hashes(rows: Array, columns: Array, factors: Array) -> Array:
+def _least_hashes(rows: Array, columns: Array, factors: Array, mixed: Array) -> Array:
     hashes = np.empty((len(rows) - 1, len(factors)), np.uint32)
-    mixed = np.empty(np.diff(rows).max(), np.uint32)
     for row in range(len(hashes)):
         size = np.uintp(rows[row + 1] - rows[row])
         for at in range(size):
