@@ -85,7 +85,7 @@ def test_three_times_the_cap_flows_through_and_memory_and_disk_level_off(
     client = private_server.connect("news").client
     client.xadd("{news}:feedback", {"text": "足球", "label": "体育"})
     untagged = add_news(client, 200, ARTICLE, stream="other")
-    daemon = start_run("--model", model_file, "--stream", "news")
+    daemon = start_run("--model", model_file, "--stream", "news").ready()
     count = CAP // len(ARTICLE.encode())
     articles = tmp_path / "articles.jsonl"
     articles.write_text(f"{json.dumps({'text': ARTICLE})}\n" * count)

@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -73,8 +72,9 @@ class PrivateServer:
         # It may have been started by an older release, or with another cap.
         options = _DURABLE | (memory_options(self._memory) if self._memory else {})
         with server.explained():
+            once_loaded(server.client.dbsize)
             for option in options.items():
-                once_loaded(partial(server.call, "CONFIG", "SET", *option))
+                server.call("CONFIG", "SET", *option)
         return server
 
     def start(self) -> None:

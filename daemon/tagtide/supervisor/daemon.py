@@ -4,8 +4,9 @@ import faulthandler
 import os
 import secrets
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from functools import partial
 
 from tagtide.chain.outputs import output_columns
 from tagtide.chain.probe import check_model
@@ -20,6 +21,7 @@ from tagtide.supervisor.supervisor import CHECK_PATIENCE, Supervisor
 from tagtide.supervisor.systemd import Systemd
 from tagtide.transport.consumer import join_group
 from tagtide.transport.permissions import check_worker_permissions
+from tagtide.worker.corrections import Corrections
 from tagtide.worker.fixed import fixed_model
 from tagtide.worker.latency import Stopwatch
 from tagtide.worker.room import RoomKeeper
@@ -43,14 +45,6 @@ def run_daemon(settings: Settings) -> None:
         for each in servers:
             check_worker_permissions(each)
         models = fixed or LiveModel(server, settings)
-
-        def make_worker(vitals: Vitals, condemned: Mapping[str, str]) -> Worker:
-            attached = _worker_hooks(server, settings, vitals)
-            worker = Worker(server, settings, models, attached, vitals, condemned)
-            for other in servers[1:]:
-                worker.add_stream(other, _worker_hooks(other, settings, vitals))
-            return worker
-
         monitoring = Monitoring(name, servers, settings, fixed.model.version if fixed else "")
         with closing(monitoring):
             monitoring.join()
@@ -63,6 +57,7 @@ def run_daemon(settings: Settings) -> None:
             _warm_up(models, settings)
             streams = ", ".join(each.keys.input for each in servers)
             log.info("started", server=server.address, stream=streams, workers=settings.workers)
+            make_worker = partial(_worker, servers, settings, models)
             Supervisor(name, settings, make_worker, hooks).run()
 
 
@@ -75,14 +70,26 @@ def _join(server: Server, start: str | None) -> None:
         )
 
 
-def _worker_hooks(server: Server, settings: Settings, vitals: Vitals) -> list[WorkerHook]:
-    """Called in each worker's own process, for each stream."""
-    hooks: list[WorkerHook] = [Stopwatch(server, vitals)]
-    if server.private:
-        hooks.append(RoomKeeper(server))
-    if not settings.model:
-        hooks += learning_hooks(server, settings)
-    return hooks
+def _worker(
+    servers: Sequence[Server],
+    settings: Settings,
+    models: ModelSource,
+    vitals: Vitals,
+    condemned: Mapping[str, str],
+) -> Worker:
+    """Made in its own process. Its streams share the hooks that concern the whole project."""
+    first, *others = servers
+    learning = [] if settings.model else learning_hooks(first, settings)
+    room: list[WorkerHook] = [RoomKeeper(first)] if first.private else []
+    hooks = [Stopwatch(first, vitals), *room, *learning]
+    worker = Worker(first, settings, models, hooks, vitals, condemned)
+    for other in others:
+        learning = [
+            Corrections(other, settings.layout) if isinstance(hook, Corrections) else hook
+            for hook in learning
+        ]
+        worker.add_stream(other, [Stopwatch(other, vitals), *room, *learning])
+    return worker
 
 
 def _warm_up(models: ModelSource, settings: Settings) -> None:

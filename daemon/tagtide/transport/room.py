@@ -20,6 +20,7 @@ _KEPT_FOR_TAGS = 0.25  # or a backlog that fills the server would cost each tag 
 
 _FRESH_SECONDS = 0.001
 _PATIENCE_SECONDS = 120
+_DAEMON_START_SECONDS = 5  # one that has only just been started is not listed yet
 
 _Place = tuple[Server, str]  # a stream's key, beside the keys that it belongs to
 
@@ -53,15 +54,16 @@ def make_room(server: Server) -> Room:
 
 def wait_for_room(server: Server) -> None:
     """For a producer, which can be quicker than the daemon that makes its entries droppable."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    began = time.monotonic()
     while True:
         room = make_room(server)
         if room.input or room.tags:
             message = "The private server is near server_memory: dropped %d old entries, %d tags."
             logging.getLogger("tagtide").warning(message, room.input, room.tags)
-        if not room.is_short or not _is_being_tagged(server):
+        if not room.is_short:
             return
-        if time.monotonic() > deadline:
+        patience = _PATIENCE_SECONDS if _is_being_tagged(server) else _DAEMON_START_SECONDS
+        if time.monotonic() - began > patience:
             raise ServerError(FULL)
         time.sleep(0.05)
 

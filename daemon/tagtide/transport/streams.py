@@ -14,7 +14,7 @@ from tagtide.transport.entries import Fields, Layout
 from tagtide.transport.room import wait_for_room
 
 _PIPELINE_COUNT = 1000
-_PIPELINE_BYTES = 1 << 20
+_PIPELINE_BYTES = 1 << 17  # well within the room that the smallest private server keeps free
 _PAGE = 32  # entries, any of which may be huge
 _SAMPLED_AT_EACH_END = 16
 _SAMPLED_AHEAD = 1000
