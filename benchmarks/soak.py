@@ -218,7 +218,7 @@ def cap(soak):
             sources += rig.send(1)
             wait_until(rig.published)
             while (lap := sent // (64 << 20)) < 5:
-                wait_until(lambda: rig.published() >= len(sources) - 2000)
+                wait_until(lambda: rig.published() >= len(sources) - 2000)  # noqa: B023
                 before = rig.client.info()["total_net_input_bytes"]
                 sources += rig.send(200)
                 sent += (facts := rig.client.info())["total_net_input_bytes"] - before

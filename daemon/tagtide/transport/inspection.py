@@ -60,8 +60,9 @@ def inspect_storage(server: Server, *section: str) -> Storage | None:
     facts = dict(line.split(":", 1) for line in lines if ":" in line)
     if "maxmemory_policy" not in facts:
         return None
+    uncapped = int(facts.get("mem_not_counted_for_evict", 0))  # buffers for disk and replicas
     return Storage(
-        used_bytes=int(facts.get("used_memory", 0)),
+        used_bytes=int(facts.get("used_memory", 0)) - uncapped,
         limit_bytes=int(facts.get("maxmemory", 0)),
         eviction_policy=facts["maxmemory_policy"],
         append_only=facts.get("aof_enabled") == "1",

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from tagtide.redis.scripts import script
 from tagtide.redis.server import Server
 from tagtide.transport.entries import Fields
-from tagtide.transport.room import wait_for_room
+from tagtide.transport.room import attempts_with_room
 
 
 def publish_once(server: Server, record: str, entries: Iterable[tuple[bytes, Fields]]) -> int:
     """How many were new."""
     if server.private:
-        wait_for_room(server)
+        next(attempts_with_room(server))
     command = ("EVAL", script("once"), 2, server.keys.input, record)
     return sum(server.call(*command, key, *fields) for key, fields in entries)
 

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tagtide.errors import ServerError
@@ -52,8 +52,8 @@ def make_room(server: Server) -> Room:
     return Room(*dropped, _memory(server)[0] > cap * _NEARLY_FULL)
 
 
-def wait_for_room(server: Server) -> None:
-    """For a producer, which can be quicker than the daemon that makes its entries droppable."""
+def attempts_with_room(server: Server) -> Iterator[None]:
+    """When a producer may write. It can be quicker than the daemon that finishes its entries."""
     began = time.monotonic()
     while True:
         room = make_room(server)
@@ -61,7 +61,7 @@ def wait_for_room(server: Server) -> None:
             message = "The private server is near server_memory: dropped %d old entries, %d tags."
             logging.getLogger("tagtide").warning(message, room.input, room.tags)
         if not room.is_short:
-            return
+            yield
         patience = _PATIENCE_SECONDS if _is_being_tagged(server) else _DAEMON_START_SECONDS
         if time.monotonic() - began > patience:
             raise ServerError(FULL)

@@ -6,15 +6,17 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
+from redis.exceptions import OutOfMemoryError
+
 from tagtide.chain.document import Document
 from tagtide.errors import DocumentError
 from tagtide.redis.server import BLOCK_SECONDS, RedisError, Server, is_outage
 from tagtide.transport.delivery import Entry
 from tagtide.transport.entries import Fields, Layout
-from tagtide.transport.room import wait_for_room
+from tagtide.transport.room import attempts_with_room
 
 _PIPELINE_COUNT = 1000
-_PIPELINE_BYTES = 1 << 17  # well within the room that the smallest private server keeps free
+_PIPELINE_BYTES = 1 << 20
 _PAGE = 32  # entries, any of which may be huge
 _SAMPLED_AT_EACH_END = 16
 _SAMPLED_AHEAD = 1000
@@ -22,21 +24,30 @@ _SAMPLED_AHEAD = 1000
 
 def publish(server: Server, key: str, entries: Iterable[Fields]) -> Iterator[str]:
     """Add the entries, many to a round trip, and yield the ID of each."""
-    pipeline: Any = server.client.pipeline(transaction=False)
+    batch: list[Fields] = []
     size = 0
     for fields in entries:
-        pipeline.execute_command("XADD", key, "*", *fields)
+        batch.append(fields)
         size += sum(map(len, fields))
-        if len(pipeline) >= _PIPELINE_COUNT or size >= _PIPELINE_BYTES:
-            yield from _send(server, pipeline)
-            size = 0
-    yield from _send(server, pipeline)
+        if len(batch) >= _PIPELINE_COUNT or size >= _PIPELINE_BYTES:
+            yield from _send(server, key, batch)
+            batch, size = [], 0
+    yield from _send(server, key, batch) if batch else ()
 
 
-def _send(server: Server, pipeline: Any) -> Iterator[str]:
-    if server.private and len(pipeline):
-        wait_for_room(server)
-    for reply in pipeline.execute(raise_on_error=False):
+def _send(server: Server, key: str, batch: list[Fields]) -> Iterator[str]:
+    """The private server is offered again what it had no room for."""
+    replies: list[Any] = [OutOfMemoryError()] * len(batch)
+    for _ in attempts_with_room(server) if server.private else range(1):
+        rows = [row for row, reply in enumerate(replies) if isinstance(reply, OutOfMemoryError)]
+        pipeline: Any = server.client.pipeline(transaction=False)
+        for row in rows:
+            pipeline.execute_command("XADD", key, "*", *batch[row])
+        for row, reply in zip(rows, pipeline.execute(raise_on_error=False), strict=True):
+            replies[row] = reply
+        if not any(isinstance(reply, OutOfMemoryError) for reply in replies):
+            break
+    for reply in replies:
         if isinstance(reply, Exception):
             raise reply  # redis-py would quote the document in its message
         yield reply.decode()
