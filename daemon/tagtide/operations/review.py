@@ -93,7 +93,7 @@ class Deck:
     ) -> list[Document]:
         few = read_measure(self._store, self._model_of[0]).recent < _AUDITS_WANTED
         share = 1 if only_audits or not model else _SHARE_UNTIL_THEN if few else _SHARE_AFTER
-        keys = list(pool_keys(self._store))
+        keys = sorted(pool_keys(self._store))
         random.shuffle(keys)
         # The audits are drawn first, so that they are a fair sample of all that has no label.
         drawn, self._audits_owed = divmod(min(count, len(keys)) * share + self._audits_owed, 1)
