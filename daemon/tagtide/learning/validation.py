@@ -10,7 +10,7 @@ from tagtide.chain.document import AUDIT
 from tagtide.compiled.arrays import Array
 from tagtide.errors import TagtideError
 from tagtide.learning.fitting import Fit
-from tagtide.learning.syllabus import SURVEYED, Syllabus
+from tagtide.learning.syllabus import Syllabus
 from tagtide.progress import track, watched_by
 
 FOLDS = 5
@@ -36,8 +36,7 @@ class CrossValidation:
     def __init__(self, syllabus: Syllabus, enough: int) -> None:
         self._examples, audits = syllabus.examples, syllabus.given == AUDIT
         testable = np.flatnonzero(syllabus.testable)
-        by_people = max(int((syllabus.given[testable] != SURVEYED).sum()), 1)
-        needed = min(FOLDS, -(-max(enough, int(audits.sum())) * FOLDS // by_people))
+        needed = min(FOLDS, -(-max(enough, int(audits.sum())) * FOLDS // max(len(testable), 1)))
         folds = np.full(len(audits), NEVER_HELD_OUT)
         folds[testable] = deal(self._examples.classes[testable], FOLDS, self._examples.seed)
         folds[audits] %= needed  # every audit gets a verdict
