@@ -9,7 +9,7 @@ from tagtide.web.access import Power, Tokens
 from tagtide.web.app import endpoints
 
 # Written out, so that a new route is for the full token alone until someone says otherwise here.
-FOR_ANY = {"GET /", "GET /v1/openapi.json", "GET /static/console.js"}
+FOR_ANY = {"GET /", "GET /v1/openapi.json", "GET /static/{name}.js"}
 FOR_TAGGING = {"POST /v1/tag", "POST /v1/explain", "GET /try", "POST /try"}
 FOR_REVIEWING = {
     *("GET /review", "POST /review", "GET /v1/topics"),
@@ -18,7 +18,7 @@ FOR_REVIEWING = {
 
 
 def statuses(site, token, **options):
-    routes = {f"{each.method} {each.path}" for each in endpoints()} | FOR_ANY
+    routes = {f"{each.method} {each.path}" for each in endpoints()}
     assert len(routes) > 45
     return {route: site.request(*route.split(), token, **options).status_code for route in routes}
 

@@ -1,14 +1,12 @@
 """The route table, behind its guard."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route, Router
+from starlette.types import Receive, Scope, Send
 
 from tagtide.web.access import Power, Tokens
 from tagtide.web.api import labels, models, review, streams, tagging, topics
@@ -17,7 +15,6 @@ from tagtide.web.failures import Refusal
 from tagtide.web.guard import Guard
 from tagtide.web.openapi import describe_api
 from tagtide.web.pages import pages
-from tagtide.web.rendering import STATIC, refused
 from tagtide.web.routing import Endpoint
 
 
@@ -33,17 +30,26 @@ def endpoints(has_project: bool = True) -> list[Endpoint]:
     return [*api, *(each for each in pages.all if has_project or not each.needs_project)]
 
 
+@dataclass
+class _Handler:
+    """A plain ASGI app. Starlette's layers for exceptions cost more than tagging a headline."""
+
+    endpoint: Endpoint
+    desk: Desk
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self.endpoint.respond(Request(scope, receive), self.desk)
+        await response(scope, receive, send)
+
+
 def build_app(desk: Desk, tokens: Tokens, hosts: Collection[str] = ()) -> Guard:
-    routes = [each.route(desk) for each in endpoints(desk.service.is_live)]
-    static = Mount("/static", StaticFiles(directory=STATIC))
-    app = Starlette(routes=[*routes, static], exception_handlers={HTTPException: _no_route})
-    app.router.redirect_slashes = False
-    return Guard(app, tokens, hosts)
+    routes = [
+        Route(each.path, _Handler(each, desk), methods=[each.method])
+        for each in endpoints(desk.service.is_live)
+    ]
+    anything_else = Route("/{path:path}", _Handler(Endpoint("GET", "", _nowhere, Power.ALL), desk))
+    return Guard(Router([*routes, anything_else]), tokens, hosts)
 
 
-def _no_route(request: Request, error: Any) -> Response:
-    is_method = error.status_code == 405
-    cause = "this address takes another method" if is_method else "there is nothing at this address"
-    response = refused(request, Refusal(error.status_code, cause))
-    response.headers.update(error.headers or {})
-    return response
+def _nowhere(desk: Desk, path: str) -> None:
+    raise Refusal(404, "there is nothing at this address, or it takes another method")

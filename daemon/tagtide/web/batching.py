@@ -10,8 +10,10 @@ from tagtide.operations.service import Service
 
 Tags = list[dict[str, Any]]
 
-_FRESH_SECONDS = 0.025  # for this long after a look at the store, it is not looked at again
+# The store is looked at this often beside the tagging, and before it if the last look is stale.
+_LOOK_SECONDS, _STALE_SECONDS = 0.05, 0.15
 _PATIENCE_SECONDS = 1.0
+_MOST_TURNS = 4  # of the event loop, for which a batch waits while more requests are arriving
 _IN_THE_LOOP = 200_000  # characters: more would keep other callers waiting for too long
 
 
@@ -21,11 +23,11 @@ class Batcher:
         self._waiting: list[tuple[list[Document], asyncio.Future[Tags]]] = []
         self._working: asyncio.Task[None] | None = None
         self._looking: asyncio.Task[None] | None = None
-        self._look_at = self._wait_until = 0.0
+        self._looked_at = self._began_at = self._changed_at = 0.0
 
     def outdate(self) -> None:
         """Something was changed from here, and the next tag must show it."""
-        self._look_at = 0.0
+        self._changed_at = time.monotonic()
 
     async def tag(self, documents: list[Document]) -> Tags:
         if sum([len(d.text) + len(d.title) + len(d.html) + 50 for d in documents]) > _IN_THE_LOOP:
@@ -38,6 +40,11 @@ class Batcher:
 
     async def _work(self) -> None:
         await self._look()
+        for _ in range(_MOST_TURNS):
+            count = len(self._waiting)
+            await asyncio.sleep(0)
+            if len(self._waiting) == count:
+                break
         waiting, self._waiting, self._working = self._waiting, [], None
         waiting = [(documents, answer) for documents, answer in waiting if not answer.done()]
         try:
@@ -50,16 +57,19 @@ class Batcher:
 
     async def _look(self) -> None:
         """While the store is away or slow, the model that is in memory goes on tagging."""
-        service, now = self._service, time.monotonic()
-        if service.is_live and not self._looking and (now >= self._look_at or not service.model):
-            self._look_at, self._wait_until = now + _FRESH_SECONDS, now + _PATIENCE_SECONDS
-            self._looking = asyncio.create_task(self._look_in_thread())
-        if self._looking and (now < self._wait_until or not service.model):
-            patience = self._wait_until - now if service.model else None
-            await asyncio.wait([self._looking], timeout=patience)
+        service, asked_at = self._service, time.monotonic()
+        wanted = max(self._changed_at, asked_at - _STALE_SECONDS) if service.model else asked_at
+        while service.is_live and self._looked_at < max(wanted, asked_at - _LOOK_SECONDS):
+            if not self._looking:
+                self._began_at = time.monotonic()
+                self._looking = asyncio.create_task(self._look_in_thread())
+            patience = self._began_at + _PATIENCE_SECONDS - time.monotonic()
+            if self._looked_at >= wanted or (service.model and patience <= 0):
+                break
+            await asyncio.wait([self._looking], timeout=patience if service.model else None)
 
     async def _look_in_thread(self) -> None:
         try:
             await asyncio.to_thread(self._service.look)
         finally:
-            self._looking = None
+            self._looking, self._looked_at = None, self._began_at

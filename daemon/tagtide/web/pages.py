@@ -1,8 +1,9 @@
 """The console's pages. They only show: each change that they offer goes through the API."""
 
 from contextlib import suppress
+from typing import Literal
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 
 from tagtide.chain.topics import NONE
 from tagtide.errors import ConfigError, ServerError
@@ -16,7 +17,7 @@ from tagtide.web.api import labels, review, tagging, topics
 from tagtide.web.api.models import get_job
 from tagtide.web.api.paging import paged
 from tagtide.web.desk import Desk
-from tagtide.web.rendering import Page
+from tagtide.web.rendering import STATIC, Page
 from tagtide.web.routing import (
     DOCUMENTS_BYTES,
     UPLOAD_BYTES,
@@ -152,6 +153,11 @@ def dead_letters(desk: Desk, stream: Phrase = "", before: EntryId = "") -> Page:
 @pages("GET", "/job")
 async def job(desk: Desk, words: Words, id: Name) -> Page:
     return Page("job", job=await get_job(desk, words, id, _JOB_WAIT_SECONDS))
+
+
+@pages("GET", "/static/{name}.js", Power.ALL, needs_project=False)
+async def script(desk: Desk, name: Literal["console", "outbox", "requests", "review"]) -> Response:
+    return FileResponse(STATIC / f"{name}.js")
 
 
 def _topic_names(desk: Desk) -> list[str]:

@@ -3,7 +3,7 @@
 import inspect
 import re
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +14,6 @@ from msgspec import Meta
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from tagtide.web.access import Power
 from tagtide.web.desk import Desk
@@ -65,26 +64,26 @@ class Endpoint:
         return msgspec.defstruct(title, fields, kw_only=True, forbid_unknown_fields=self.has_json)
 
     @cached_property
+    def is_quick(self) -> bool:
+        """It runs in the event loop, and all others in threads."""
+        return inspect.iscoroutinefunction(self.function)
+
+    @cached_property
     def has_json(self) -> bool:
         return self.method != "GET" and "file" not in self.hints
 
-    def route(self, desk: Desk) -> Route:
-        is_quick = inspect.iscoroutinefunction(self.function)
-
-        async def respond(request: Request) -> Response:
-            request.scope["project"] = desk.name
-            try:
-                if not request.scope["power"] & self.power:
-                    raise Refusal(403, "this token is not allowed to do that")
-                values = await self._values(request, desk)
-                work = self.function(**values) if is_quick else self._run(request, desk, values)
-                return self._response(request, desk, await work)
-            except ClientDisconnect:
-                return Response(status_code=400)
-            except Exception as error:
-                return refused(request, refusal_for(error))
-
-        return Route(self.path, respond, methods=[self.method], name=self.function.__name__)
+    async def respond(self, request: Request, desk: Desk) -> Response:
+        request.scope["project"] = desk.name
+        try:
+            if not request.scope["power"] & self.power:
+                raise Refusal(403, "this token is not allowed to do that")
+            values = await self._values(request, desk)
+            work = self.function(**values) if self.is_quick else self._run(request, desk, values)
+            return self._response(request, desk, await work)
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except Exception as error:
+            return refused(request, refusal_for(error))
 
     async def _values(self, request: Request, desk: Desk) -> dict[str, Any]:
         try:
@@ -112,8 +111,7 @@ class Endpoint:
                 name = re.sub(r"[^\w.-]", "_", values["name"])[-60:].lstrip(".") or "upload"
                 values["file"] = Path(folder.name, name)
                 with values["file"].open("wb") as file:
-                    async for chunk in _chunks(request, UPLOAD_BYTES):
-                        file.write(chunk)
+                    await _receive(request, UPLOAD_BYTES, file.write)
             except BaseException:
                 folder.cleanup()
                 raise
@@ -147,19 +145,21 @@ class Endpoints:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    return b"".join([chunk async for chunk in _chunks(request, limit)])
+    chunks: list[bytes] = []
+    await _receive(request, limit, chunks.append)
+    return b"".join(chunks)
 
 
-async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
-    size, declared = 0, int(request.headers.get("content-length", 0))
+async def _receive(request: Request, limit: int, take: Callable[[bytes], object]) -> None:
+    size, declared = 0, int(dict(request.scope["headers"]).get(b"content-length", 0))
     more = declared <= limit
     while more and size <= limit:
         message = await request.receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
         size, more = size + len(message["body"]), message.get("more_body", False)
-        yield message["body"]
-    if max(size, declared) > limit:
+        take(message["body"])
+    if size > limit or declared > limit:
         raise Refusal(413, f"the body is over the limit of {limit / 2**20:g} MiB")
 
 

@@ -1,6 +1,7 @@
 """Applies feedback, and gives corrected documents their human labels without a new model."""
 
 import time
+from copy import copy
 
 from tagtide.chain.identity import fingerprints
 from tagtide.redis.server import RedisError, Server, is_outage
@@ -23,6 +24,7 @@ class Corrections(WorkerHook):
         self._stream, self._layout = stream, layout
         self._overrides = Overrides(stream.store)
         self._pulse: Pulse | None = None
+        self._known = copy(self._overrides)
         self._poll_at = 0.0
         self._occasional = Occasional()
 
@@ -32,8 +34,8 @@ class Corrections(WorkerHook):
         self.apply(tagged)
 
     def apply(self, tagged: Tagged) -> None:
-        """By what the last `poll` found."""
-        documents, overrides = tagged.batch.documents, self._overrides
+        """By what the last `poll` found. The next may be under way in another thread."""
+        documents, overrides = tagged.batch.documents, self._known
         if not (labels := overrides.by_fingerprint):
             return
         # Normalising a page takes almost as long as tagging it.
@@ -55,6 +57,7 @@ class Corrections(WorkerHook):
             now = pulse(self._stream)
         if now != self._pulse:
             self._overrides.refresh()
+        self._known = copy(self._overrides)
         self._pulse, self._poll_at = now, time.monotonic() + _BUSY_POLL_SECONDS
 
     def _apply_feedback(self) -> None:
