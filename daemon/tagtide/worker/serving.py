@@ -40,7 +40,7 @@ class LiveModel:
         self._store, self._precision = server.store, settings.precision
         self._stored: Model | None = None
         self._served: Model | None = None
-        self._shape: tuple[list[str], float] = [], 0.0
+        self._shape: tuple[list[str], float, float] = [], 0.0, 0.0
         self._followed = "", "", ""
         self._poll_at = 0.0
         self._refused, self._retry_at = "", 0.0
@@ -73,15 +73,16 @@ class LiveModel:
             self._refused, self._retry_at = live, time.monotonic() + _RETRY_SECONDS
             return False
         topics = read_topics(self._store)
-        shape = list(map(topics.path, version.topic_ids)), self._threshold(live)
+        precision = self._precision or chosen_precision(self._store) or 0.0
+        shape = list(map(topics.path, version.topic_ids)), self._cut(live, precision), precision
         if stored is not self._stored or shape != self._shape:
             named = named_as_today(stored, version, topics)
-            self._served = named.with_cut(shape[1]) if shape[1] else named
+            self._served = named.with_cut(shape[1], precision) if precision else named
             self._stored, self._shape = stored, shape
         return True
 
-    def _threshold(self, version: str) -> float:
-        if not (precision := self._precision or chosen_precision(self._store)):
+    def _cut(self, version: str, precision: float) -> float:
+        if not precision:
             return 0.0
         cut = read_measure(self._store, version).cut(precision)
         if cut.audits_needed and (cut.threshold != self._shape[1] or not self._stored):
