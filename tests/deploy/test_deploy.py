@@ -11,7 +11,7 @@ import pytest
 from tagtide.runtime.settings import Settings, load_settings
 
 ROOT = Path(__file__).parents[2]
-UNIT = ROOT / "systemd/tagtide@.service"
+UNITS = sorted(ROOT.glob("systemd/*.service"))
 CONFIG = ROOT / "deploy/tagtide.toml"
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="systemd runs on Linux alone")
@@ -26,14 +26,16 @@ def run(program, *arguments, package, **options):
 
 
 @linux_only
-def test_systemd_has_nothing_to_say_about_the_unit():
+@pytest.mark.parametrize("unit", UNITS)
+def test_systemd_has_nothing_to_say_about_the_unit(unit):
     # It exits 0 on a setting that it does not know, so silence is the test.
-    assert run("systemd-analyze", "verify", UNIT, package="systemd") == ""
+    assert run("systemd-analyze", "verify", unit, package="systemd") == ""
 
 
 @linux_only
-def test_the_unit_is_hardened_but_lets_numba_run_its_code():
-    arguments = ("security", "--offline=true", "--threshold=25", UNIT)
+@pytest.mark.parametrize("unit", UNITS)
+def test_the_unit_is_hardened_but_lets_numba_run_its_code(unit):
+    arguments = ("security", "--offline=true", "--threshold=25", unit)
     report = run("systemd-analyze", *arguments, package="systemd")
     assert "may create writable executable memory" in report
 
@@ -65,7 +67,7 @@ def test_the_example_config_loads_with_every_example_switched_on(tmp_path):
     assert settings.copy_fields == ("url", "site")
 
 
-@pytest.mark.parametrize("path", [UNIT, ROOT / "deploy/Dockerfile", ROOT / "deploy/compose.yaml"])
+@pytest.mark.parametrize("path", [*UNITS, ROOT / "deploy/Dockerfile", ROOT / "deploy/compose.yaml"])
 def test_every_variable_is_one_that_tagtide_reads(path):
     known = {*Settings.__struct_fields__, "config", "cache_dir", "state_dir"}
     used = {name.lower() for name in re.findall(r"TAGTIDE_(\w+)", path.read_text())}

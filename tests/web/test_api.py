@@ -1,6 +1,8 @@
 import json
+import os
 import random
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from tagtide.operations import labelling
 from tagtide.operations.streams import typed
 from tagtide.transport.heartbeats import Heartbeat, announce
 from tests.support.live import human_labels, live_model, send, tag_waiting
+from tests.support.markdown import code_blocks
 from tests.support.news import make_news
 from tests.support.servers import wait_until
 
@@ -42,6 +45,13 @@ def test_a_tag_equals_the_streams_with_the_daemons_settings_and_corrections(site
     assert over_http == [{k: v for k, v in tag.items() if k != "source"} for tag in on_stream]
     assert [tag.get("corrected") for tag in over_http[:3]] == ["1", "1", None]
     assert "top" in over_http[2]
+
+
+def test_the_manuals_example_gets_its_tag(site, flowing):
+    (code,) = code_blocks("integration.md", "HTTP")
+    variables = os.environ | {"TAGTIDE_URL": site.url, "TAGTIDE_TOKEN": site.tag_token}
+    (tag,) = json.loads(subprocess.check_output(["sh", "-ec", code], env=variables))["tags"]
+    assert (tag["id"], tag["label"]) == ("42", "财经")
 
 
 def test_callers_at_once_each_get_their_own_tags(site, flowing):

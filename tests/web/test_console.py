@@ -220,6 +220,34 @@ def test_answers_outlast_an_outage_and_a_reload(visit, site, server, redis_serve
     assert given.items() <= human_labels(server).items()
 
 
+def test_an_editor_keeps_topics_chooses_a_precision_and_undoes(visit, site, flowing):
+    page = visit("topic?name=体育")
+    page.get_by_label("Keywords").fill("足球；篮球")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_label("Keywords")).to_have_value("足球; 篮球")
+    page.get_by_label("Merge it into").select_option("健康")
+    page.get_by_role("button", name="Merge").click()
+    expect(page.locator("tr", has_text="健康")).to_contain_text("足球 · 篮球")
+    page.get_by_role("link", name="History").click()
+    page.get_by_role("button", name="Undo").click()
+    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
+    expect(page.locator("#notices")).to_contain_text("Undone")
+    assert site.get("topics", search="体育")["items"][0]["labels"] == 10
+
+    page.get_by_role("link", name="Quality").click()
+    page.get_by_label("95%").check()
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+    expect(page.locator("[value='0.95'][checked]")).to_be_visible()
+    assert site.get("precision")["chosen"] == 0.95
+    page.get_by_label("No promise").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("[value=null][checked]")).to_be_visible()
+    page.expected = ("Failed to load resource",)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
 def test_an_answer_that_is_refused_says_so(visit, site, flowing):
     page = visit("review")
     page.expected = ("Failed to load resource",)

@@ -38,10 +38,8 @@ class Questions(NamedTuple):
     model: Model | None
 
 
-def questions(
-    project: Project, count: int, only_audits: bool = False, skipping: Collection[int] = ()
-) -> Questions:
-    return Deck(project).deal(count, only_audits, skipping)
+def questions(project: Project, count: int, only_audits: bool = False) -> Questions:
+    return Deck(project).deal(count, only_audits)
 
 
 class Deck:
@@ -111,9 +109,10 @@ class Deck:
     def _free(self, keys: Sequence[int], taken: set[int], reviewer: str) -> Iterator[Document]:
         """Takes each in turn that is still in the pool, with no label and no other reviewer."""
         for key in self._unlabelled(keys):
-            if key not in taken and (not reviewer or claim(self._store, key, reviewer)):
+            if key not in taken:
                 taken.add(key)
-                yield from pooled(self._store, [key]).values()
+                if not reviewer or claim(self._store, key, reviewer):
+                    yield from pooled(self._store, [key]).values()
 
     def _unlabelled(self, keys: Sequence[int]) -> Iterator[int]:
         topics = read_topics(self._store)

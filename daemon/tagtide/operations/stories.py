@@ -98,4 +98,5 @@ def find_document(project: Project, key: str = "", source: str = "") -> Document
     found = (pooled(store, [wanted]) | held | by_key).get(wanted)
     if found is None or is_erased(store, wanted):
         raise DocumentError("this story is no longer kept")
-    return found.with_topics(held[wanted].topics) if held else found
+    label = held.get(wanted, found)
+    return msgspec.structs.replace(found, given=label.given).with_topics(label.topics)

@@ -88,8 +88,3 @@ def topic_sizes(store: Server) -> dict[str, int]:
 
 def have_labels(store: Server, keys: Sequence[int]) -> list[bool]:
     return [record is not None for record in values_of(store, LABELS, keys)]
-
-
-def labelled_keys(store: Server) -> set[int]:
-    topics = read_topics(store)
-    return {key for key, each in every_label(store).items() if any(map(topics.path, each.topics))}

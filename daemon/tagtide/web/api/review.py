@@ -65,7 +65,8 @@ def answer(
     document = find_document(desk.project, key or "", source)
     document = replace(document, given=AUDIT) if audit else document
     answered = answers.answer(desk.project, id or secrets.token_hex(12), document, labels)
-    desk.has_new_audits = True  # a correction may be of an audit too
+    if document.given == AUDIT:
+        desk.has_new_audits = True
     return answered
 
 
