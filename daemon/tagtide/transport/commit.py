@@ -41,7 +41,7 @@ def fields_at(tagged: Tagged, positions: Iterable[int]) -> Iterator[dict[str, st
 
 
 def _scores(tagged: Tagged) -> list[str]:
-    steps = np.rint(np.nan_to_num(tagged.scores).clip(0, 1) * _SCORE_STEPS).astype(np.intp)
+    steps = np.rint(np.fmin(np.fmax(tagged.scores, 0), 1) * _SCORE_STEPS).astype(np.intp)
     texts: list[str] = _score_texts()[steps].tolist()
     return texts
 
