@@ -72,8 +72,8 @@ class Batch:
 class Examples(Batch):
     """Documents to learn from, no two alike.
 
-    `targets` is documents × labels, float32. A human's label is a row with a single 1; a
-    guessed one may be spread over labels, and sum to less.
+    `targets` is documents × labels, float32. A human's label is a row with a single 1, or
+    with 1/k for each of k topics; a guessed one may be spread over labels, and sum to less.
     """
 
     targets: Array
@@ -82,11 +82,13 @@ class Examples(Batch):
     seed: int = 0
     notes: list[str] = field(default_factory=list)
     weighted: bool = False  # whether a weighter has been applied
+    several: bool = False  # whether a document may have several labels
 
     @cached_property
     def classes(self) -> Array:
-        """Each document's heaviest label."""
-        return np.asarray(self.targets.argmax(axis=1))
+        """Each document's heaviest label, or the rarest of its several."""
+        targets = self.targets / self.targets.sum(axis=0).clip(1) if self.several else self.targets
+        return np.asarray(targets.argmax(axis=1))
 
     @cached_property
     def weights(self) -> Array:

@@ -22,10 +22,12 @@ from tagtide.chain.predictions import (
 )
 from tagtide.chain.state import State
 from tagtide.chain.topics import NONE
+from tagtide.chain.tree import Tree
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.compiled.kernels import kernel
 
 _FEW_TERMS = 4  # too few to tell a language by
+_DOUBT_ALLOWED = 3  # times the precision's, for one tag, as most of those above it are far surer
 
 
 class Familiarity(NamedTuple):
@@ -47,11 +49,14 @@ class Outlets(NamedTuple):
 
     numbers: Array
     topics: int
+    tree: Tree
 
     @classmethod
     def of(cls, names: Sequence[str], topics: Sequence[str]) -> "Outlets":
         numbers = {name: number for number, name in enumerate([*topics, NONE])}
-        return cls(np.array([numbers[name] for name in names], np.int32), len(topics))
+        return cls(
+            np.array([numbers[name] for name in names], np.int32), len(topics), Tree.of(topics)
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,9 +67,15 @@ class Decision(ABC):
     familiarity: Familiarity = Familiarity()  # noqa: RUF009 (immutable)
     offsets: Array | None = None  # added to the classes' scores
     cut: float = 0.0  # below this score, the model is unsure
+    precision: float = 0.0  # that the cut was chosen for
     none_share: float = 0.0  # of the stream that it was fitted for
     # Its answers on held-out labels, a row each: the score, and whether published and right.
     sample: Array = field(default_factory=lambda: np.zeros((0, 3), np.float32))
+
+    @property
+    def bar(self) -> float:
+        """What a parent or a further topic must score. The cut was measured on neither."""
+        return max(self.cut, 1 - _DOUBT_ALLOWED * (1 - self.precision))
 
     def evidence(self, found: Array, known: Matrix, reads_text: bool) -> Evidence:
         """`found` has the row offsets of all terms, and `known` counts the model's own."""
@@ -83,8 +94,8 @@ class Decision(ABC):
         return {"kind": self.kind} | {each.name: getattr(self, each.name) for each in fields(self)}
 
     @staticmethod
-    def from_state(state: State) -> "Decision":
-        kind = {each.kind: each for each in Decision.__subclasses__()}[state["kind"]]
+    def from_state(state: State, kinds: Sequence[type["Decision"]]) -> "Decision":
+        kind = {each.kind: each for each in kinds}[state["kind"]]
         types: State = {each.name: each.type for each in fields(kind) if each.name in state}
         # A file gives a named tuple back as a list.
         tuples = {name: types[name](*state[name]) for name in types if type(state[name]) is list}
@@ -102,8 +113,15 @@ class OneTopic(Decision):
         self, scores: Array, evidence: Evidence, outlets: Outlets, min_score: float
     ) -> Predictions:
         odds = self.calibration.odds(self.shifted(scores))
-        chosen = _likeliest(odds, evidence.verdicts, *outlets, min_score, self.cut)
-        return Predictions(*chosen, evidence.unknown_share)
+        numbers, topics, tree = outlets
+        chosen = _likeliest(odds, evidence.verdicts, numbers, topics, min_score, self.cut)
+        found = Predictions(*chosen, evidence.unknown_share, tree.ancestors)
+        if not (self.cut and tree.has_children.any()):
+            return found
+        unsure = np.isin(found.best, (UNSURE, LOW_SCORE)) & (found.scores < self.cut)
+        firsts = np.where(unsure, len(tree.parents) + 1, -1).astype(np.int32)  # no node is favoured
+        needed = np.where(tree.has_children, max(self.bar, min_score), np.inf)
+        return found.led_by(*tree.deepest(found.probabilities, firsts, 0.0, needed))
 
 
 @kernel

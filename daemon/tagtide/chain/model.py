@@ -10,16 +10,17 @@ import numpy as np
 
 from tagtide.chain import model_file
 from tagtide.chain.batches import Batch, JoinedPassages
-from tagtide.chain.decision import Decision, Evidence, Outlets
+from tagtide.chain.decision import Decision, Evidence, OneTopic, Outlets
 from tagtide.chain.document import Document
 from tagtide.chain.explanation import deciding_terms
 from tagtide.chain.fitted import Scorer, TermFinder, pieces, read
 from tagtide.chain.items import Item, as_document, as_documents, check_min_score
 from tagtide.chain.predictions import Predictions, Tag
+from tagtide.chain.several import SeveralTopics
 from tagtide.chain.spec import build_chain, chain_table
 from tagtide.chain.stages import Chain
 from tagtide.chain.state import State
-from tagtide.chain.topics import NONE
+from tagtide.chain.topics import NONE, lineage
 from tagtide.errors import ChainError, ModelFileError, PluginError
 from tagtide.files import replacing
 from tagtide.text.spans import Text, decode
@@ -50,9 +51,17 @@ class Model:
     def outlets(self) -> Outlets:
         return Outlets.of(self.names or self.classes, self.labels)
 
-    def with_cut(self, threshold: float) -> "Model":
-        """A copy, of the same version, that is `unsure` below this score."""
-        decision = replace(self.decision, cut=float(threshold))
+    @property
+    def several(self) -> bool:
+        """Whether it may give a document several topics."""
+        return isinstance(self.decision, SeveralTopics)
+
+    def with_cut(self, threshold: float, precision: float = 0.0) -> "Model":
+        """A copy, of the same version, that is `unsure` below this score, or gives a parent.
+
+        With the `precision` that the cut is for, parents and further topics are held to it too.
+        """
+        decision = replace(self.decision, cut=float(threshold), precision=precision)
         return replace(self, decision=decision, origin=self.version)
 
     def renamed(self, names: Sequence[str]) -> "Model":
@@ -74,16 +83,18 @@ class Model:
 
     def predict(self, documents: Sequence[Document], min_score: float = 0.0) -> Predictions:
         """As `tag`, with no object made for each document."""
-        parts = [self._predict(piece, float(min_score)) for piece in pieces(documents)]
-        if len(parts) == 1:
-            return parts[0]
-        return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
+        return Predictions.joined([self._predict(p, float(min_score)) for p in pieces(documents)])
 
     def explain(self, text: Item, terms: int = 8) -> list[tuple[str, float]]:
-        """The terms that favour the label most, each with its share of the label's lead."""
+        """The terms that favour the tag most, each with its share of the tag's lead."""
         (piece,) = pieces([as_document(text)])
+        (tag,) = self._predict(piece, 0.0).tags(self.labels)
+        paths = list(map(lineage, self.names or self.classes))
+        topics = [topic for topic, _ in tag.labels or [(tag.label, tag.score)]]
+        groups = [np.array([not topic or topic in path for path in paths]) for topic in topics]
+        weighted = self._weighted(piece)[0]
         shares: dict[str, float] = {}
-        for column, share in deciding_terms(self.scorer, self.decision, self._weighted(piece)[0]):
+        for column, share in deciding_terms(self.scorer, self.decision, weighted, groups):
             # A word and a character pair can be spelt alike.
             shares[self.vocabulary[column]] = shares.get(self.vocabulary[column], 0) + share
         return sorted(shares.items(), key=lambda item: -item[1])[:terms]
@@ -163,7 +174,7 @@ class Model:
             TermFinder(chain, contents["finder"]),
             Vocabulary(Text(codes, offsets), contents["kinds"]),
             Scorer(chain, contents["scorer"], len(labels)),
-            Decision.from_state(contents["decision"]),
+            Decision.from_state(contents["decision"], (OneTopic, SeveralTopics)),
             contents["notes"],
             contents["names"],
             contents["origin"],

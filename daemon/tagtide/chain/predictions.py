@@ -32,20 +32,58 @@ class Tag(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     labels: Ranked = ()  # all that apply, where a document may have several
 
 
+class Chosen(NamedTuple):
+    """Every document's topics, likeliest first, where a document may have several."""
+
+    sizes: Array  # how many of `numbers` and `scores` each document has
+    numbers: Array
+    scores: Array
+    none: Array  # each document's probability of fitting no topic
+
+
 class Predictions(NamedTuple):
     """A batch's results as arrays, a row a document. A column that no row has is None."""
 
     best: Array  # the topic's number, or a negative code for why there is none
     scores: Array  # the probability of the likeliest topic; 0 with nothing to judge by
-    probabilities: Array  # documents × topics; what a row lacks of 1 is for none of the topics
+    probabilities: Array  # documents × topics
     unknown_share: Array  # of the document's distinct terms
+    ancestors: tuple[str, ...] = ()  # numbered on from the topics
+    chosen: Chosen | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        if len(parts) == 1:
+            return parts[0]
+        best, scores, shares, unknown, ancestors, chosen = zip(*parts, strict=True)
+        rows = [np.concatenate(each) for each in (best, scores, shares, unknown)]
+        several = chosen[0] and Chosen(*map(np.concatenate, zip(*chosen, strict=True)))
+        return cls._make([*rows, ancestors[0], several])
+
+    def led_by(self, sizes: Array, numbers: Array, scores: Array) -> "Predictions":
+        """With the first of these topics as the answer of each document that has some."""
+        rows, starts = sizes > 0, (sizes.cumsum() - sizes)[sizes > 0]
+        self.best[rows], self.scores[rows] = numbers[starts], scores[starts]
+        return self
+
+    def of_none(self) -> Array:
+        """Each document's probability of fitting no topic."""
+        return self.chosen.none if self.chosen else (1 - self.probabilities.sum(axis=1)).clip(0)
+
+    def margins(self) -> Array:
+        """How far each answer is from being another, from 0 to 1."""
+        shares = np.sort(np.column_stack([self.probabilities, self.of_none()]), axis=1)
+        if self.chosen:
+            others = np.abs(2 * shares[:, :-1] - 1).min(axis=1, initial=1)
+            return np.asarray(np.minimum(shares[:, -1], others))
+        return np.asarray(shares[:, -1] - shares[:, -2])
 
     def reason(self, row: int) -> str:
         return _REASONS.get(int(self.best[row]), "")
 
     def names(self, labels: Sequence[str]) -> list[str]:
         """Each document's topic, or an empty one."""
-        return _named(self.best, labels)
+        return _named(self.best, [*labels, *self.ancestors])
 
     def reasons(self) -> list[str] | None:
         if self.best.min(initial=0) == 0:
@@ -59,19 +97,27 @@ class Predictions(NamedTuple):
         return _named(np.where(unsure, self.probabilities.argmax(axis=1), UNSURE), labels)
 
     def several(self, labels: Sequence[str]) -> list[Ranked] | None:
-        return None
+        if not self.chosen:
+            return None
+        names = _named(self.chosen.numbers, [*labels, *self.ancestors])
+        pairs = tuple(zip(names, self.chosen.scores.tolist(), strict=True))
+        ends = self.chosen.sizes.cumsum().tolist()
+        return [pairs[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
     def tags(self, labels: Sequence[str], top: int = 0) -> list[Tag]:
         names, scores = self.names(labels), self.scores.tolist()
-        if top <= 0 and all(names):
+        if top <= 0 and all(names) and not self.chosen:
             return list(map(Tag, names, scores))
         blank = [""] * len(names)
-        ranked = [self._ranked(row, labels, top) for row in range(len(names))]
+        empty: list[Ranked] = [()] * len(names)
+        ranked = [self._ranked(row, labels, top) for row in range(len(names))] if top > 0 else empty
         reasons, guesses = self.reasons() or blank, self.guesses(labels) or blank
-        return list(map(Tag, names, scores, reasons, ranked, guesses))
+        return list(
+            map(Tag, names, scores, reasons, ranked, guesses, self.several(labels) or empty)
+        )
 
     def _ranked(self, row: int, labels: Sequence[str], top: int) -> Ranked:
-        if top <= 0 or self.scores[row] == 0:
+        if self.scores[row] == 0:
             return ()
         shares = self.probabilities[row]
         return tuple((labels[n], float(shares[n])) for n in (-shares).argsort(kind="stable")[:top])

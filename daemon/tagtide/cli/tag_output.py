@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from unicodedata import east_asian_width
 
-from tagtide.chain.decision import OneTopic
 from tagtide.chain.document import Document
 from tagtide.chain.registry import registry
 from tagtide.cli.terminal import one_line, progress_bars
@@ -101,7 +100,7 @@ def _our_columns(tagger: RowTagger) -> dict[str, Callable[[Result], object]]:
     }
     if tagger.model.decision.cut:
         columns["predicted_guess"] = lambda result: result.guess
-    if not isinstance(tagger.model.decision, OneTopic):
+    if tagger.model.several:
         columns["predicted_labels"] = lambda r: "|".join(str(n["label"]) for n in r.labels or ())
     if tagger.top:
         columns["top_labels"] = lambda result: _joined(result.top)

@@ -13,7 +13,7 @@ from tagtide.evaluation.topic_scores import implied, share
 
 class Suspect(NamedTuple):
     row: int
-    suggested: str  # the likeliest answer that the label lacks: a topic, or `(none)`
+    suggested: str  # a topic or `(none)`: what the label lacks, or else the part of it to keep
     suspicion: float  # from 0 to 1; a half where that is just as likely as the label
 
 
@@ -27,12 +27,17 @@ def suspects(
     for name, column in columns.items():
         for topic in lineage(name):
             under.setdefault(topic, []).append(column)
+    of_none = held_out.of_none()
     for row in np.flatnonzero(held_out.scores > 0).tolist():
-        shares, topics = held_out.probabilities[row], documents[row].topics
-        shares = np.append(shares, max(1 - shares.sum(), 0))
-        weakest = min(shares[under.get(topic, [])].sum() for topic in topics)
+        shares, topics = np.append(held_out.probabilities[row], of_none[row]), documents[row].topics
+        support = [min(float(shares[under.get(topic, [])].sum()), 1) for topic in topics]
         agreeing = [column for topic in topics for column in under.get(topic, [])]
         agreeing += [columns[each] for each in implied(frozenset(topics)) if each in columns]
         shares[agreeing] = 0
-        rival = shares.argmax()
-        yield Suspect(row, names[rival], share(shares[rival], shares[rival] + weakest))
+        rival, weakest = shares.argmax(), min(support)
+        suggested, suspicion = names[rival], share(shares[rival], shares[rival] + weakest)
+        if held_out.chosen:  # a topic may be missing, or be one too many, with none in its place
+            suspicion = 1 - weakest * (1 - float(shares[rival]))
+            if shares[rival] < 1 - weakest and shares[rival] < max(support) > weakest:
+                suggested = topics[int(np.argmax(support))]
+        yield Suspect(row, suggested, suspicion)

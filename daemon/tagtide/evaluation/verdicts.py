@@ -64,8 +64,7 @@ def profile(predictions: "Predictions") -> Profile:
 
 
 def _sureness(predictions: "Predictions") -> Floats:
-    of_none = 1 - predictions.probabilities.sum(axis=1)
-    return np.where(predictions.best >= 0, predictions.scores, of_none.clip(0))
+    return np.where(predictions.best >= 0, predictions.scores, predictions.of_none())
 
 
 def columns(verdicts: Sequence[Verdict]) -> tuple[Floats, NDArray[np.bool], Floats]:

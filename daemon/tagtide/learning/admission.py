@@ -14,7 +14,8 @@ def admitted(
     labelled: Sequence[Document], declared: Collection[str], has_pool: bool
 ) -> tuple[Sequence[Document], list[str]]:
     """The labels to learn, and the topics that are withheld. Raises if they are too few."""
-    sizes, sure = Counter(document.label for document in labelled), {*declared, NONE}
+    sizes = Counter(topic for document in labelled for topic in document.topics)
+    sure = {*declared, NONE}
     withheld = {name for name, size in sizes.items() if size < FEWEST_EXAMPLES} - sure
     if not _is_enough({name: sizes[name] for name in sizes.keys() - withheld}, has_pool):
         withheld = set()  # a first model has nothing better to go by
@@ -24,7 +25,10 @@ def admitted(
                 f"the corpus has {found}; training needs examples of at least two labels, "
                 f"or {FEWEST_EXAMPLES} of one topic and unlabeled news"
             )
-    return [document for document in labelled if document.label not in withheld], sorted(withheld)
+    if withheld:
+        rest = (each.with_topics(t for t in each.topics if t not in withheld) for each in labelled)
+        labelled = [document for document in rest if document.label]
+    return labelled, sorted(withheld)
 
 
 def _is_enough(sizes: dict[str, int], has_pool: bool) -> bool:

@@ -8,10 +8,11 @@ import numpy as np
 from tagtide.chain.batches import stacked
 from tagtide.chain.options import build_stage
 from tagtide.chain.registry import registry
-from tagtide.chain.stages import KINDS, Recipe
+from tagtide.chain.stages import KINDS, Recipe, UpdatableClassifier
 from tagtide.compiled.arrays import Array
 from tagtide.learning.evening import matched
 from tagtide.learning.fitting import Fit, fit
+from tagtide.learning.several import with_names
 from tagtide.learning.syllabus import Pool, Syllabus
 from tagtide.learning.teaching import guess
 
@@ -52,6 +53,9 @@ class Candidate:
         if (recipe := self.recipe()) and len(pool):
             lesson, guesses = guess(chain, recipe, even, unlabeled)
             examples = replace(examples, notes=lesson.labelled.notes)
+        if whole.several and not isinstance(chain.classifier, UpdatableClassifier):
+            examples = with_names(examples, syllabus.finder)
+            even = with_names(even, syllabus.finder) if surplus.any() else examples
         fitted = fit(chain, examples.with_guesses(unlabeled, guesses[: len(pool)]))
         if not surplus.any() or not len(pool):
             return fitted

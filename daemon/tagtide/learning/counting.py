@@ -13,6 +13,7 @@ from tagtide.chain.stages import Chain
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.errors import CorpusError
 from tagtide.learning.copies import UNLABELED, originals
+from tagtide.learning.several import has_several, memberships, topics_of, votes_of
 from tagtide.progress import track
 from tagtide.text.vocabulary import GrowingVocabulary, Vocabulary
 
@@ -32,18 +33,21 @@ def count_corpus(
     chain: Chain, labelled: Sequence[Document], unlabeled: Sequence[Document] = (), seed: int = 0
 ) -> Counted:
     """A text and its near copies get one row, so that no split can have it on both sides."""
-    labels = sorted({document.label for document in labelled})
+    labels, several = topics_of(labelled), has_several(labelled)
     documents, rows, votes = _distinct(labelled, unlabeled, labels)
     finder, batch, vocabulary = _fit_and_count(chain, documents)
-    classes = np.pad(votes.argmax(axis=1), (0, len(batch) - len(votes)), constant_values=UNLABELED)
+    classes = _numbered(memberships(votes)) if several else votes.argmax(axis=1)
+    classes = np.pad(classes, (0, len(batch) - len(votes)), constant_values=UNLABELED)
     kept, merged = np.unique(originals(batch.matrix, classes), return_inverse=True)
     size = int(np.searchsorted(kept, len(votes)))
-    notes = _remarks(votes, len(votes) - size, labels)
+    notes = _remarks(labelled, rows, votes, len(votes) - size, labels)
     part, votes = batch if size == len(batch) else batch.take(kept[:size]), votes[kept[:size]]
     if part.matrix.nnz == 0:
         raise CorpusError("the chain's tokenizer finds no term in any labelled document")
-    targets = votes / votes.sum(axis=1, keepdims=True)
-    examples = Examples(part.matrix, part.texts, targets, labels, vocabulary, seed, notes)
+    votes /= votes.sum(axis=1, keepdims=True)
+    examples = Examples(
+        part.matrix, part.texts, votes, labels, vocabulary, seed, notes, several=several
+    )
     documents = [documents[row] for row in kept]
     return Counted(finder, examples, batch.take(kept[size:]), documents, merged[rows])
 
@@ -93,20 +97,28 @@ def _distinct(
     _, firsts, groups = np.unique(fingerprints(documents), return_index=True, return_inverse=True)
     order = np.argsort(firsts)
     rows = np.argsort(order)[groups]
-    numbers = {label: number for number, label in enumerate(labels)}
-    votes = np.zeros((rows[: len(labelled)].max() + 1, len(labels)), np.float32)
-    for row, document in zip(rows.tolist(), labelled, strict=False):
-        votes[row, numbers[document.label]] += 1
+    votes = votes_of(labelled, rows[: len(labelled)], labels)
     return [documents[n] for n in firsts[order]], rows, votes
 
 
-def _remarks(votes: Array, near_copies: int, labels: list[str]) -> list[str]:
+def _numbered(sets: Array) -> Array:
+    """One number for each distinct row."""
+    return np.unique(np.packbits(sets, axis=1), axis=0, return_inverse=True)[1].ravel()
+
+
+def _remarks(
+    labelled: Sequence[Document], rows: Array, votes: Array, near_copies: int, labels: list[str]
+) -> list[str]:
     remarks = []
-    if repeats := int(votes.sum(dtype=np.float64)) - len(votes):
+    if count := sum(len(document.labels) > 1 for document in labelled):
+        rare = "" if has_several(labelled) else ", too few for the model to give more than one"
+        remarks.append(f"documents with several topics: {count:,}{rare}")
+    if repeats := len(labelled) - len(votes):
         remarks.append(f"duplicate texts, learned once: {repeats:,}")
     if near_copies:
         remarks.append(f"near copies, learned once: {near_copies:,}")
-    if disputed := int((np.count_nonzero(votes, axis=1) > 1).sum()):
+    sizes, rows = [len(document.topics) for document in labelled], rows[: len(labelled)]
+    if disputed := len(np.unique(rows[np.count_nonzero(votes, axis=1)[rows] > sizes])):
         remarks.append(f"texts under more than one label, shared between them: {disputed:,}")
     if lonely := [labels[n] for n in np.flatnonzero(np.count_nonzero(votes, axis=0) == 1)]:
         remarks.append(f"labels with only one example: {', '.join(lonely)}")

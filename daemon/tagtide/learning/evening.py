@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tagtide.chain.batches import Batch
+from tagtide.chain.batches import Batch, Examples
 from tagtide.chain.calibration import Calibration
 from tagtide.chain.document import AUDIT, CORRECTION
 from tagtide.chain.topics import NONE
-from tagtide.compiled.arrays import Array
+from tagtide.compiled.arrays import Array, Matrix
 from tagtide.learning.fitting import Fit, fit
 from tagtide.learning.syllabus import Pool, Syllabus
 
@@ -25,7 +25,7 @@ _MATCHING_STEPS = 40
 def evened(syllabus: Syllabus, pool: Pool) -> Syllabus:
     """With the classes' shares taken from `pool` and the audits, and the surplus marked."""
     examples = syllabus.examples
-    sizes = np.bincount(examples.classes, minlength=len(examples.labels))
+    sizes = _per_class(examples, examples.classes)
     topics = np.array(examples.labels) != NONE
     usual = topics & (sizes >= _ESTABLISHED)
     if not usual.any():
@@ -34,11 +34,20 @@ def evened(syllabus: Syllabus, pool: Pool) -> Syllabus:
     even = fit(syllabus.chain, examples.take(np.flatnonzero(~_beyond(syllabus, due))))
     audits = np.flatnonzero(syllabus.given == AUDIT)
     seen = [even.score(pool.counts).argmax(axis=1), examples.classes[[*pool.labelled, *audits]]]
-    found = np.bincount(np.concatenate(seen), minlength=len(sizes)) + 1
+    found = _per_class(examples, np.concatenate(seen)) + 1
     shares = found / found.sum()
     due = np.maximum(due, shares * _lower_median((sizes / shares)[usual]))
     due = np.where(sizes > _LEEWAY * due, due, np.inf)
     return replace(syllabus, surplus=_beyond(syllabus, due), shares=shares)
+
+
+def _per_class(examples: Examples, classes: Array) -> Array:
+    """With several topics, a document of a class counts in part for those that go with it."""
+    counts = np.bincount(classes, minlength=len(examples.labels))
+    if not examples.several:
+        return counts
+    targets = Matrix(examples.targets)
+    return np.asarray(targets @ (counts / targets.sum(axis=0)) @ targets)
 
 
 def _lower_median(values: Array) -> float:

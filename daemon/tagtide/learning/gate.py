@@ -8,6 +8,7 @@ import numpy as np
 from tagtide.compiled.arrays import Array
 from tagtide.evaluation.verdicts import Verdict
 from tagtide.learning.calibration import fit_calibration
+from tagtide.learning.chances import fit_chances
 from tagtide.learning.validation import HeldOut
 
 T = TypeVar("T")
@@ -46,7 +47,8 @@ def credit(held: HeldOut) -> Array:
 
     Unlike right or wrong, it tells a near miss from a blunder, so few labels go further.
     """
-    shares = fit_calibration(held).probabilities(held.scores)
+    fitted = fit_chances(held, held.targets.sum(axis=0)) if held.several else fit_calibration(held)
+    shares = fitted.probabilities(held.scores)
     return np.asarray(1 - np.square(shares - held.targets, dtype=float).sum(axis=1) / 2)
 
 

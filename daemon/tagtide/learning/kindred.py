@@ -43,7 +43,7 @@ def find_kindred(examples: Examples, pool: Batch) -> Kindred:
     places = np.full((len(pool), len(examples.labels)), np.inf, np.float32)
     shares, counts, taught = np.zeros((3, len(examples.labels)))
     for topic in track(topics, "Surveying the pool"):
-        seeds = len(pool) + np.flatnonzero(examples.classes == topic)
+        seeds = len(pool) + np.flatnonzero(examples.targets[:, topic])
         scores, shares[topic], distinctness = _grow(mixture, seeds, len(pool))
         taught[topic] = np.interp(distinctness, (0, 1), _TAUGHT)
         ranks = np.argsort(np.argsort(-scores, kind="stable"))

@@ -19,4 +19,4 @@ def sampled_cut(model: Model, precision: float) -> Cut:
 
 def with_precision(model: Model, precision: float) -> Model:
     """A copy, of the same version, that is `unsure` where it would fall short of `precision`."""
-    return model.with_cut(sampled_cut(model, precision).threshold)
+    return model.with_cut(sampled_cut(model, precision).threshold, precision)

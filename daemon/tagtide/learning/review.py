@@ -23,9 +23,7 @@ _OWN_WORTH = 0.3  # of a label to its own document, on the scale of cosines to o
 def most_useful(model: Model, pool: Sequence[Document], count: int) -> list[Document]:
     """Up to `count` of the pool's documents, the most useful first."""
     predictions = model.predict(pool)
-    shares = np.column_stack([predictions.probabilities, 1 - predictions.probabilities.sum(axis=1)])
-    second, first = np.sort(shares, axis=1)[:, -2:].T
-    doubt = 1 - (first - second) * (1 - predictions.unknown_share)
+    doubt = 1 - predictions.margins() * (1 - predictions.unknown_share)
     ranked = np.argsort(-doubt, kind="stable")
     ranked = ranked[predictions.best[ranked] != NO_TEXT]
     if count <= 0 or len(ranked) == 0:

@@ -112,6 +112,9 @@ def _unaccounted(examples: Examples, held: Array, scores: Array) -> Share:
     """The share of the pool that is left when each topic has had its own."""
     tested = ~np.isnan(held).any(axis=1)
     held, classes, width = held[tested], examples.classes[tested], len(examples.labels)
+    if examples.several:  # a document stands for whichever of its topics leads
+        leaders = held.argmax(axis=1)
+        classes = np.where(examples.targets[np.flatnonzero(tested), leaders], leaders, classes)
     sizes, bars = np.bincount(classes, minlength=width), np.full(width, np.inf)
     for topic in np.unique(classes[held.argmax(axis=1) == classes]):
         won = held[(classes == topic) & (held.argmax(axis=1) == topic), topic]

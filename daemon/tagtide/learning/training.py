@@ -12,6 +12,7 @@ from tagtide.corpus import Source, read_labelled, read_unlabelled
 from tagtide.errors import CorpusError
 from tagtide.learning.precision import check_precision, sampled_cut
 from tagtide.learning.rounds import Outcome, run_round
+from tagtide.learning.several import topics_of
 from tagtide.learning.validation import ENOUGH_HELD_OUT
 
 _HELD_OUT_FOR_A_CUT = 10_000  # with fewer, caution costs much of what could be published
@@ -29,6 +30,8 @@ def train(
 ) -> Model:
     """Train on a file, a folder, or `(text, label)` pairs. One seed gives one model.
 
+    A label is a topic, or a list of topics.
+
     `unlabeled` is a sample of the stream. It shows what fits no topic, and a recipe learns from it
     if the gate finds that this helps; `force` runs the chain's own recipe in any case. With
     `precision`, the model is `unsure` where its tags would be right less often than that.
@@ -41,7 +44,7 @@ def train(
         labelled,
         [] if unlabeled is None else read_unlabelled(unlabeled),
         seed=seed,
-        declared={document.label for document in labelled},
+        declared=topics_of(labelled),
         force=force,
         held_out=_HELD_OUT_FOR_A_CUT if precision else ENOUGH_HELD_OUT,
     )
@@ -73,5 +76,5 @@ def _cut(model: Model, precision: float) -> Model:
         f"precision {precision:g}: unsure below a score of {cut.threshold:.3f}, which publishes "
         f"{cut.coverage:.0%} of news like the corpus"
     )
-    decision = replace(model.decision, cut=cut.threshold)
+    decision = replace(model.decision, cut=cut.threshold, precision=precision)
     return replace(model, decision=decision, notes=[*model.notes, note])

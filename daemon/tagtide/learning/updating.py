@@ -17,6 +17,7 @@ from tagtide.compiled.arrays import Array
 from tagtide.learning.candidates import Candidate
 from tagtide.learning.counting import count_documents
 from tagtide.learning.fitting import fit
+from tagtide.learning.several import topics_of, votes_of
 from tagtide.learning.syllabus import Syllabus
 from tagtide.learning.teaching import guess
 
@@ -64,10 +65,8 @@ def taught_counts(counts: Model, winner: Candidate) -> Model:
 def apply_changes(changes: Changes) -> Model:
     """What training from scratch would give, but for the order of terms and labels."""
     documents = [*changes.added, *changes.withdrawn]
-    labels = sorted({document.label for document in documents})
-    numbers = {label: number for number, label in enumerate(labels)}
-    targets = np.zeros((len(documents), len(labels)), np.float32)
-    targets[np.arange(len(documents)), [numbers[document.label] for document in documents]] = 1
+    labels = topics_of(documents)
+    targets = votes_of(documents, np.arange(len(documents)), labels)
     targets[len(changes.added) :] *= -1
     return extended(changes.counts, documents, targets, labels)
 

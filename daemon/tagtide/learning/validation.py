@@ -10,11 +10,13 @@ from tagtide.chain.document import AUDIT
 from tagtide.compiled.arrays import Array
 from tagtide.errors import TagtideError
 from tagtide.learning.fitting import Fit
+from tagtide.learning.several import memberships
 from tagtide.learning.syllabus import Syllabus
 from tagtide.progress import track, watched_by
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 1500  # past this, more folds would only cost time
+_ENOUGH_FOR_SEVERAL = 10_000  # as each topic's probability is fitted; recipes would be too slow
 
 Learner = Callable[[Array], Fit]  # from a mask of the examples to learn
 
@@ -24,6 +26,7 @@ class HeldOut(NamedTuple):
 
     scores: Array
     targets: Array
+    several: bool = False  # if so, a document has a 1 for each of its topics
 
     @property
     def right(self) -> Array:
@@ -36,6 +39,8 @@ class CrossValidation:
     def __init__(self, syllabus: Syllabus, enough: int) -> None:
         self._examples, audits = syllabus.examples, syllabus.given == AUDIT
         testable = np.flatnonzero(syllabus.testable)
+        if self._examples.several and not len(syllabus.pool):
+            enough = max(enough, _ENOUGH_FOR_SEVERAL)
         needed = min(FOLDS, -(-max(enough, int(audits.sum())) * FOLDS // max(len(testable), 1)))
         folds = np.full(len(audits), NEVER_HELD_OUT)
         folds[testable] = deal(self._examples.classes[testable], FOLDS, self._examples.seed)
@@ -79,4 +84,8 @@ class CrossValidation:
 
     def _joined(self, parts: list[HeldOut]) -> HeldOut:
         nothing = self._examples.targets[:0]
-        return HeldOut(*map(np.vstack, zip((nothing, nothing), *parts, strict=True)))
+        scores = np.vstack([nothing, *(part.scores for part in parts)])
+        targets = np.vstack([nothing, *(part.targets for part in parts)])
+        if self._examples.several:
+            return HeldOut(scores, memberships(targets).astype(np.float32), several=True)
+        return HeldOut(scores, targets)

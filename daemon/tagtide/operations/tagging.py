@@ -55,7 +55,7 @@ def at_precision(model: Model, precision: float | None) -> tuple[Model, list[str
             f"The model's held-out labels do not show a precision of {precision:g}, so no tag is "
             f"published. Ask for less, or train on at least {cut.audits_needed:,} more labels"
         )
-    return model.with_cut(cut.threshold), [remark]
+    return model.with_cut(cut.threshold, precision), [remark]
 
 
 @dataclass
@@ -89,7 +89,7 @@ class RowTagger:
         self.summary.documents += 1
         name = document.id or str(self.summary.documents)
         result = Result(name, tag.label, round(tag.score, _DIGITS), tag.reason, tag.guess)
-        if tag.labels:
+        if self.model.several:
             result.labels = _ranked("label", "score", tag.labels)
         if self.top:
             result.top = _ranked("label", "score", tag.top)

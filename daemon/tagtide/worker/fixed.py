@@ -19,4 +19,4 @@ def fixed_model(settings: Settings) -> FixedModel:
             "the model's held-out labels do not show that precision, so every tag is unsure",
             more_labels_needed=cut.audits_needed,
         )
-    return FixedModel(model.with_cut(cut.threshold))
+    return FixedModel(model.with_cut(cut.threshold, settings.precision))

@@ -5,6 +5,7 @@ import numpy as np
 from tagtide.plugin import Array, Matrix, kernel, prefetch
 
 _LINE = 16  # float32 values in a cache line
+_MOST_PADDED = 256  # labels; with more, padding gains nothing and the copy is large
 _AHEAD = np.uintp(48)  # terms, enough to cover a wait for main memory
 
 
@@ -23,6 +24,8 @@ class LinearScorer:
 def _in_whole_lines(weights: Array) -> Array:
     """Padded and aligned, so that up to `_LINE` labels take one load and one addition."""
     terms, labels = weights.shape
+    if labels > _MOST_PADDED:
+        return np.ascontiguousarray(weights, np.float32)
     width = labels + -labels % _LINE
     room = np.zeros(terms * width + _LINE, np.float32)
     start = -(room.ctypes.data // room.itemsize) % _LINE

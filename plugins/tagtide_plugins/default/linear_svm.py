@@ -13,6 +13,7 @@ _BIAS_SCALE = 0.125  # a nearly free bias would follow the label shares of a sma
 _HEADLINE_TERMS = 40
 _NEGLIGIBLE_SHARE = 0.005
 _BAYES_SMOOTHING = 0.1  # of the mean value in the matrix
+_TRIGGER_GAIN = 3
 
 
 class LinearSvm(Classifier):
@@ -30,7 +31,7 @@ class LinearSvm(Classifier):
         shortness = min(1.0, _HEADLINE_TERMS * len(examples) / max(examples.matrix.nnz, 1))
         share = self.bayes * shortness**1.5
         if share > _NEGLIGIBLE_SHARE and examples.matrix.data.any():
-            weights += share * _log_likelihoods(examples)
+            weights += _log_likelihoods(examples, share)
         return {"weights": weights, "bias": bias}
 
     def load(self, state: State) -> None:
@@ -45,7 +46,8 @@ class LinearSvm(Classifier):
         squares, heaviest = row_squares(matrix.indptr, matrix.data), examples.targets.max(axis=1)
         weights = np.zeros((len(sizes), matrix.shape[1]), np.float32)
         bias = np.zeros(len(sizes), np.float32)
-        for label, shares in enumerate(track(examples.targets.T, "Fitting")):
+        for label, column in enumerate(track(examples.targets.T, "Fitting")):
+            shares = np.ascontiguousarray(column)
             positive = shares >= heaviest
             boost = sizes.mean() / max(sizes[label], 1e-6) if self.balance else 1.0
             costs = self.c * np.where(positive, shares * boost, examples.weights - shares)
@@ -59,13 +61,30 @@ class LinearSvm(Classifier):
                 self.tolerance,
                 self.max_passes,
                 examples.seed % 2**32,
+                _trigger_gains(examples, positive) if examples.several else None,
             )
         return np.ascontiguousarray(weights.T), bias
 
 
-def _log_likelihoods(examples: Examples) -> Array:
+def _trigger_gains(examples: Examples, positive: Array) -> Array:
+    """A term counts more for a label, the better it finds that label alone (by F1).
+
+    A second topic may rest on one word, in a text that is mostly about the first.
+    """
+    own = examples.matrix[np.flatnonzero(positive)]
+    hits = np.bincount(own.indices, minlength=own.shape[1])
+    f1 = 2 * hits / (own.shape[0] + examples.document_frequency + 1)
+    return np.asarray((1 + _TRIGGER_GAIN * f1) ** 2, np.float32)
+
+
+def _log_likelihoods(examples: Examples, share: float) -> Array:
     """Multinomial naive Bayes on the weighted terms, centred over the labels."""
-    sums = examples.matrix.T @ examples.targets
-    sums = np.abs(sums) + _BAYES_SMOOTHING * np.abs(examples.matrix.data).mean()
-    logs = np.log(sums / sums.sum(axis=0, dtype=float).astype(np.float32))
-    return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+    # In place: with a thousand labels, each copy takes 600 MB.
+    logs: Array = examples.matrix.T @ examples.targets
+    np.abs(logs, out=logs)
+    logs += _BAYES_SMOOTHING * np.abs(examples.matrix.data).mean()
+    logs /= logs.sum(axis=0, dtype=float).astype(np.float32)
+    np.log(logs, out=logs)
+    logs -= logs.mean(axis=1, keepdims=True)
+    logs *= share
+    return logs

@@ -46,8 +46,13 @@ def solve(
     tolerance: float,
     max_passes: int,
     seed: int,
+    gains: Array | None,
 ) -> float:
-    """Fill `weights`, and return the bias: the weight of a constant term of `bias_scale`."""
+    """Fill `weights`, and return the bias: the weight of a constant term of `bias_scale`.
+
+    `gains` are the squares of factors on the terms' values. The weights come out with the factors
+    in them, so they are for the plain values.
+    """
     rows, columns, values = matrix
     np.random.seed(seed)
     order, duals, bias = np.arange(len(signs)), np.zeros(len(signs)), 0.0
@@ -69,11 +74,17 @@ def solve(
             place += 1
             if duals[row] > 0 or gradient < 0:
                 highest, lowest = max(highest, gradient), min(lowest, gradient)
-                dual = max(duals[row] - gradient / (squares[row] + bias_scale**2 + slack), 0)
+                square = squares[row]
+                if gains is not None:
+                    square = 0.0
+                    for at in range(_u(first), _u(last)):
+                        square += values[at] * values[at] * gains[_u(columns[at])]
+                dual = max(duals[row] - gradient / (square + bias_scale**2 + slack), 0)
                 step, duals[row] = np.float32((dual - duals[row]) * signs[row]), dual
                 bias += float(step) * bias_scale**2
                 for at in range(_u(first), _u(last)):
-                    weights[_u(columns[at])] += step * values[at]
+                    gain = np.float32(1) if gains is None else gains[_u(columns[at])]
+                    weights[_u(columns[at])] += step * values[at] * gain
         settled = highest / 4
         if highest - lowest <= tolerance:
             if everyone:

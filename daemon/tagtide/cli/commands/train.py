@@ -69,7 +69,7 @@ def train(
     with progress_bars():
         documents = read_labelled(corpus, reading, summary)
     print_summary(summary)
-    counts = Counter(document.label for document in documents)
+    counts = Counter(topic for document in documents for topic in document.topics)
     say(_describe_labels(counts))
     pool = _read_unlabeled(unlabeled, reading) if unlabeled else None
     with progress_bars():
