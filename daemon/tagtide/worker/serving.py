@@ -77,7 +77,7 @@ class LiveModel:
         shape = list(map(topics.path, version.topic_ids)), self._cut(live, precision), precision
         if stored is not self._stored or shape != self._shape:
             named = named_as_today(stored, version, topics)
-            self._served = named.with_cut(shape[1]) if precision else named
+            self._served = named.with_cut(shape[1], precision) if precision else named
             self._stored, self._shape = stored, shape
         return True
 
