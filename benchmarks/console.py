@@ -39,13 +39,15 @@ def build(rig, corpus, sizes):
     each = sizes.topics // len({row["label"] for row in rows})
 
     def labelled(number):
-        row, child = rows[number % len(rows)], number // 7 % each
+        row, child = rows[number % len(rows)], number * 7919 // 13 % each
         text = f"{whole_text(row)} part{child}x {number}"
         return {"id": f"l{number}", "text": text, "label": f"{row['label']} > {child}"}
 
-    labels = write_rows(rig.folder / "labels.jsonl", map(labelled, range(sizes.labels)))
-    for step in (["learn", labels], ["retrain"]):
-        run(rig.command(*step))
+    # The model learns a twentieth of them, as pages do not depend on how long it trained.
+    for count, steps in ((sizes.labels // 20, [["retrain"]]), (sizes.labels, [])):
+        labels = write_rows(rig.folder / "labels.jsonl", map(labelled, range(count)))
+        for step in (["learn", labels], *steps):
+            run(rig.command(*step))
     rig.send(sizes.tags)
     run(rig.command("run", "--burst"))
     return rows[0]["label"], whole_text(rows[0])[:2]

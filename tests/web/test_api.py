@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from tagtide import Document
 from tagtide.operations import labelling
 from tagtide.operations.streams import typed
+from tagtide.store.inputs import share_layout
+from tagtide.transport.entries import Layout
 from tagtide.transport.heartbeats import Heartbeat, announce
 from tests.support.live import human_labels, live_model, send, tag_waiting
 from tests.support.markdown import code_blocks
@@ -55,13 +57,22 @@ def test_the_manuals_example_gets_its_tag(site, flowing):
 
 
 def test_callers_at_once_each_get_their_own_tags(site, flowing):
+    alone = {tag["id"]: tag for tag in site.post("tag", documents=sent(flowing.values()))["tags"]}
+
     def call(number):
-        documents = random.Random(number).sample(list(flowing.values()), 1 + number % 3)
+        count = 1 + number % 3 if number % 10 else 4000  # a large one has a thread of its own
+        documents = random.Random(number).choices(list(flowing.values()), k=count)
         tags = site.post("tag", documents=sent(documents))["tags"]
-        return [tag["id"] for tag in tags] == [each.id for each in documents]
+        return tags == [alone[each.id] for each in documents]
 
     with ThreadPoolExecutor(16) as callers:
         assert all(callers.map(call, range(100)))
+
+
+def test_feedback_is_read_in_the_layout_of_a_daemon_that_started_later(site, server, flowing):
+    share_layout(server, Layout(text="body"))
+    server.client.xadd(server.keys.feedback, {"body": "央行 利率", "label": "体育"})
+    assert site.post("tag", documents=[{"text": "央行 利率"}])["tags"][0]["label"] == "体育"
 
 
 def test_a_document_that_is_too_large_harms_no_other(site, flowing):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -7,6 +8,7 @@ import requests
 
 from tagtide.web.access import Power, Tokens
 from tagtide.web.app import endpoints
+from tests.support.packages import declare
 
 # Written out, so that a new route is for the full token alone until someone says otherwise here.
 FOR_ANY = {"GET /", "GET /v1/openapi.json", "GET /static/{name}.js"}
@@ -15,6 +17,17 @@ FOR_REVIEWING = {
     *("GET /review", "POST /review", "GET /v1/topics"),
     *("POST /v1/review", "POST /v1/answers", "POST /v1/answers/undo"),
 }
+PLUGIN = """
+from tagtide.plugin import hookimpl
+
+@hookimpl
+def register_fields():
+    return ["site"]
+
+@hookimpl
+def register_outputs():
+    return {"desk": lambda docs, tags: [f"{d.field('site')}/{t.label}" for d, t in zip(docs, tags)]}
+"""
 
 
 def statuses(site, token, **options):
@@ -114,19 +127,25 @@ def test_no_request_names_a_file_or_a_chain_for_the_server_to_open(site, tmp_pat
     assert site.request("GET", "/static/%2e%2e/app.py").status_code == 404
 
 
-def test_the_command_serves_a_file_with_no_redis_and_logs_no_token(model_file, model, tmp_path):
+def test_the_command_serves_a_file_with_no_redis_and_logs_no_token(
+    model_file, model, tmp_path, monkeypatch
+):
     command = [sys.executable, "-m", "tagtide", "serve", "--port", "0", "--model", model_file]
     command += ["--redis", f"unix://{tmp_path}/absent.sock"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    monkeypatch.setenv("PYTHONPATH", declare(tmp_path, "desks", PLUGIN), prepend=os.pathsep)
     with subprocess.Popen(command, **pipes) as process:
         try:
             link = process.stdout.readline().strip()
             url, _, token = link.partition("?token=")
             assert url.startswith("http://127.0.0.1:")
             assert "Try a text" in requests.Session().get(link).text
-            bearer, body = {"Authorization": f"Bearer {token}"}, {"documents": [{"text": "央行"}]}
+            bearer, body = (
+                {"Authorization": f"Bearer {token}"},
+                {"documents": [{"text": "央行", "site": "a"}]},
+            )
             (tag,) = requests.post(f"{url}v1/tag", json=body, headers=bearer).json()["tags"]
-            assert (tag["label"], tag["model"]) == ("财经", model.version)
+            assert (tag["label"], tag["model"], tag["desk"]) == ("财经", model.version, "a/财经")
             assert requests.get(f"{url}v1/status", headers=bearer).status_code == 404
         finally:
             process.terminate()

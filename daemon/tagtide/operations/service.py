@@ -11,6 +11,7 @@ from tagtide.chain.model import Model
 from tagtide.errors import ConfigError, TagtideError
 from tagtide.operations.project import Project
 from tagtide.operations.streams import typed
+from tagtide.store.inputs import layout_in_use
 from tagtide.transport.commit import fields_at
 from tagtide.transport.delivery import Delivery, Tagged
 from tagtide.transport.fields import tag_columns
@@ -64,7 +65,8 @@ class LiveService(Service):
         super().__init__(None)
         self._stream, self._own = project.streams[0], project.settings
         self._live, self._precision = LiveModel(self._stream, self._own), self._own.precision
-        self._corrections = Corrections(self._stream, project.layout)
+        self._layout = project.layout
+        self._corrections = Corrections(self._stream, self._layout)
 
     def look(self) -> None:
         """It never fails. If it has found no model, tagging says why."""
@@ -82,7 +84,11 @@ class LiveService(Service):
         settings = replace(self._own, **{n: getattr(self._own, n) or v for n, v in manner.items()})
         if settings.precision != self._precision:
             self._live, self._precision = LiveModel(self._stream, settings), settings.precision
-        self._corrections.poll()
+        corrections, layout = self._corrections, layout_in_use(self._stream.store, self._own.layout)
+        if layout != self._layout:  # feedback must be read as the daemon would read it
+            corrections = Corrections(self._stream, layout)
+        corrections.poll()
+        self._corrections, self._layout = corrections, layout
         self.model = self._live.current(at_once=True) or self.model
         self._top, self._min_score = settings.top, settings.min_score
 
