@@ -15,7 +15,7 @@ import typer
 
 from tagtide.cli import commands
 from tagtide.cli.credentials import hide_credentials
-from tagtide.cli.plugin_commands import WithPluginCommands
+from tagtide.cli.grouping import ByTask
 from tagtide.cli.terminal import say, worded
 from tagtide.errors import TagtideError
 
@@ -44,7 +44,7 @@ def _root(
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="tagtide",
-        cls=WithPluginCommands,
+        cls=ByTask,
         callback=_root,
         epilog="Plugins can add commands, which `tagtide plugins` lists.",
         no_args_is_help=True,
