@@ -130,6 +130,10 @@ def test_the_list_of_labels_follows_any_changes(site, server):
         assert every(site, "labels", search=word) == wanted
         if listed and rng.random() < 0.4:
             site.post("labels/remove", keys=[rng.choice(listed)["key"]])
+        elif listed and rng.random() < 0.4:
+            answer = site.post("answers", key=rng.choice(listed)["key"], labels=["(none)"])
+            site.get("labels")
+            site.post("answers/undo", id=answer["id"])
         else:
             chosen = rng.sample(documents, rng.choice([1, 2, 120]))
             labelling.learn(site.project, [replace(d, label=rng.choice("ab")) for d in chosen])

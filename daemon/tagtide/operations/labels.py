@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import msgspec
@@ -81,7 +82,7 @@ class LabelIndex:
         """Do now what the next search would have to."""
         with self._lock:
             self._copy.refresh()
-            self._copy.texts()
+            self._copy.read_texts()
 
     def check(self) -> int:
         """Check the labels against each other, which takes as long as a few trainings."""
@@ -105,16 +106,17 @@ class LabelIndex:
         self._project.catch_up()
         with self._lock:
             self._copy.refresh()
-            keys, labels = self._copy.newest_first, self._copy.labels
+            keys, labels = self._under(topic), self._copy.labels
+            keys = self._containing(keys, search) if search else keys
             # A label that has been changed since the check is in doubt no longer.
             doubted = {
                 key: each
                 for key, each in (self._suspects.items() if suspect else ())
                 if key in labels and labels[key].position == each.position
             }
-            keys = [*doubted, *(key for key in keys if key not in doubted)] if doubted else keys
-            keys = self._under(keys, topic)
-            keys = self._containing(keys, search) if search else keys
+            if doubted:
+                matching = set(keys)
+                keys = [*filter(matching.__contains__, doubted), *filterfalse(doubted.get, keys)]
             shown = {key: labels[key] for key in keys[page]}
             held = with_documents(self._project.store, self._copy.topics, shown)
         listed = [
@@ -122,7 +124,7 @@ class LabelIndex:
         ]
         return Found(listed, len(held.missing)), len(keys)
 
-    def _under(self, keys: Sequence[int], topic: str) -> list[int]:
+    def _under(self, topic: str) -> list[int]:
         """A topic takes in its children. With none named, all whose topics still exist."""
         topics, labels = self._copy.topics, self._copy.labels
         wanted = {number for number in [0, *topics.records] if topics.path(number)}
@@ -130,16 +132,17 @@ class LabelIndex:
             if (found := topics.find(topic)) is None:
                 raise ConfigError(f"the project has no topic {topic}", "topics")
             wanted = {it for it in wanted if topics.path(found) in lineage(topics.path(it))}
-        return [key for key in keys if not wanted.isdisjoint(labels[key].topics)]
+        elif len(wanted) > len(topics.records):
+            return list(reversed(labels))
+        return [key for key, it in reversed(labels.items()) if not wanted.isdisjoint(it.topics)]
 
     def _containing(self, keys: Sequence[int], search: str) -> list[int]:
         """Whatever the case, width or script. Each word must be there, or else it is the `id`."""
-        texts = self._copy.texts()
-        found = {key for key, (name, _) in texts.items() if name == search}
-        matching = list(texts.items())
+        self._copy.read_texts()
+        texts = self._copy.texts
         for word in search_words(search):
-            matching = [each for each in matching if word in each[1][1]]
-        found.update(key for key, _ in matching)
+            texts = {key: text for key, text in texts.items() if word in text}
+        found = {*texts, *(key for key, name in self._copy.ids.items() if name == search)}
         return [key for key in keys if key in found]
 
 

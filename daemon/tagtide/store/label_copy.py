@@ -1,5 +1,7 @@
 """Every label, in memory, for a process that lives long and is asked often."""
 
+from itertools import islice
+
 from tagtide.chain.document import Document
 from tagtide.redis.server import Server
 from tagtide.store.journal import changed_between
@@ -15,10 +17,9 @@ class LabelCopy:
     def __init__(self, store: Server) -> None:
         self._store = store
         self.topics = Topics()
-        self.labels: dict[int, Label] = {}
-        self.newest_first: list[int] = []
-        self._places: dict[int, tuple[int, int]] = {}
-        self._texts: dict[int, tuple[str, str]] = {}
+        self.labels: dict[int, Label] = {}  # oldest first
+        self.ids: dict[int, str] = {}  # these two are filled by `read_texts`
+        self.texts: dict[int, str] = {}  # as `normalize` gives them
         self._position, self._topics_digest = "", ""
 
     def refresh(self) -> None:
@@ -33,22 +34,25 @@ class LabelCopy:
     def _follow(self, changed: set[int] | None) -> None:
         found = every_label(self._store) if changed is None else labels_of(self._store, [*changed])
         for key in (self.labels.keys() if changed is None else changed) - found.keys():
-            for held in (self.labels, self._places, self._texts):
+            for held in (self.labels, self.ids, self.texts):
                 held.pop(key, None)
-        self.labels |= found
-        self._places |= {key: ordinal(label.position) for key, label in found.items()}
-        self.newest_first = sorted(self._places, key=self._places.__getitem__, reverse=True)
+        for key in found:
+            self.labels.pop(key, None)
+        newest = max(map(_age, islice(reversed(self.labels.items()), 1)), default=(0, 0))
+        self.labels.update(sorted(found.items(), key=_age))
+        if any(_age(each) < newest for each in found.items()):  # an undo brought an old one back
+            self.labels = dict(sorted(self.labels.items(), key=_age))
 
-    def texts(self) -> dict[int, tuple[str, str]]:
-        """Each document's `id`, and its content as `normalize` gives it. Read on first use."""
+    def read_texts(self) -> None:
         from tagtide.text.spans import normalize  # it loads compiled code
 
-        unread = (
-            list(self.labels.keys() - self._texts) if len(self._texts) < len(self.labels) else []
-        )
-        for first in range(0, len(unread), _AT_ONCE):
-            keys = unread[first : first + _AT_ONCE]
+        unread = (key for key in reversed(self.labels) if key not in self.texts)
+        while keys := list(islice(unread, min(_AT_ONCE, len(self.labels) - len(self.texts)))):
             found = [decode(it or "{}", Document) for it in values_of(self._store, TEXTS, keys)]
             texts = normalize([f"{d.title} {d.text} {d.html}" for d in found])
-            self._texts |= {k: (d.id, t) for k, d, t in zip(keys, found, texts, strict=True)}
-        return self._texts
+            self.ids.update(zip(keys, (each.id for each in found), strict=True))
+            self.texts.update(zip(keys, texts, strict=True))
+
+
+def _age(item: tuple[int, Label]) -> tuple[int, int]:
+    return ordinal(item[1].position)
