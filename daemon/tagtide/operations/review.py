@@ -15,15 +15,17 @@ from tagtide.chain.identity import fingerprints
 from tagtide.chain.model import Model
 from tagtide.errors import DocumentError
 from tagtide.learning.review import most_useful
-from tagtide.operations.models import live_model
 from tagtide.operations.project import Project
+from tagtide.retraining.measuring import measure
 from tagtide.retraining.readiness import fill_pool
 from tagtide.store.claims import claim, pooled
 from tagtide.store.labels import labels_of
 from tagtide.store.measures import read_measure
+from tagtide.store.models import load_version, named_as_today
 from tagtide.store.pool import pool_keys, pool_size, read_pool
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import read_topics
+from tagtide.store.versions import get_version
 from tagtide.text.pages import title_and_main_text
 from tagtide.transport.streams import last_id
 
@@ -47,7 +49,8 @@ class Deck:
 
     def __init__(self, project: Project) -> None:
         self._project, self._store, self._lock = project, project.store, threading.RLock()
-        self._model: Model | None = None
+        self._stored: Model | None = None
+        self._model: Model | None = None  # with the names of today
         self._model_of = "", ""
         self._useful: list[int] = []
         self._ranked_at = 0.0
@@ -59,9 +62,20 @@ class Deck:
         standing = read_standing(self._store)
         with self._lock:
             if (standing.live, standing.topics) != self._model_of:
-                self._model, self._useful = live_model(self._project), []
+                version = get_version(self._store, standing.live)
+                if version and not (self._stored and self._stored.version == version.version):
+                    self._stored, self._useful = load_version(self._store, version), []
+                self._model = None
+                if version and self._stored:
+                    self._model = named_as_today(self._stored, version, read_topics(self._store))
                 self._model_of = standing.live, standing.topics
             return self._model
+
+    def measure(self) -> None:
+        """Bring the live model's accuracy up to date with the audits."""
+        self.model()
+        if (stored := self._stored) and (version := get_version(self._store, stored.version)):
+            measure(self._store, version, stored)
 
     def deal(
         self,

@@ -9,7 +9,6 @@ from typing import Any
 
 from tagtide.chain.model import Model
 from tagtide.errors import ServerError, TagtideError
-from tagtide.operations.labelling import measure_live
 from tagtide.operations.labels import LabelIndex
 from tagtide.operations.project import Project
 from tagtide.operations.review import Deck
@@ -73,7 +72,7 @@ class Desk:
         if self.has_new_audits:
             self.has_new_audits = False
             try:
-                measure_live(self.project)
+                self.deck.measure()
             except BaseException:
                 self.has_new_audits = True
                 raise
