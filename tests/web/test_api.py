@@ -13,7 +13,7 @@ from tagtide.operations.streams import typed
 from tagtide.store.inputs import share_layout
 from tagtide.transport.entries import Layout
 from tagtide.transport.heartbeats import Heartbeat, announce
-from tests.support.live import human_labels, live_model, send, tag_waiting
+from tests.support.live import human_labels, live_model, retrain_here, send, tag_waiting
 from tests.support.markdown import code_blocks
 from tests.support.news import make_news
 from tests.support.servers import wait_until
@@ -47,6 +47,24 @@ def test_a_tag_equals_the_streams_with_the_daemons_settings_and_corrections(site
     assert over_http == [{k: v for k, v in tag.items() if k != "source"} for tag in on_stream]
     assert [tag.get("corrected") for tag in over_http[:3]] == ["1", "1", None]
     assert "top" in over_http[2]
+
+
+def test_several_topics_and_a_tree_are_tagged_and_guessed_as_on_the_stream(site, server):
+    def paired(seed):
+        news = [replace(d, label=f"新闻 > {d.label}") for d in make_news(20, seed, topical=0.9)]
+        pairs = zip(news[::2], news[1::2], strict=True)
+        both = [
+            Document(a.text + b.text, id=a.id).with_topics([a.label, b.label]) for a, b in pairs
+        ]
+        return news + both
+
+    labelling.learn(site.project, paired(0))
+    retrain_here(server)
+    send(server, documents := [*paired(1), Document("zzz")])
+    on_stream = [{k: v for k, v in typed(t).items() if k != "source"} for t in tag_waiting(server)]
+    assert site.post("tag", documents=sent(documents))["tags"] == on_stream
+    story = site.get("story", key=site.get("tags", topic="新闻 > 科技", limit=1)["items"][0]["key"])
+    assert set(story["guess"]) == {"新闻 > 科技", "新闻 > 健康"}
 
 
 def test_the_manuals_example_gets_its_tag(site, flowing):

@@ -32,7 +32,7 @@ from tagtide.transport.streams import last_id
 _AUDITS_WANTED = 300  # of the stream as it is now
 _SHARE_UNTIL_THEN, _SHARE_AFTER = 1 / 2, 1 / 5
 _RANKED_AT_ONCE, _RANKING_SECONDS = 200, 900
-_PAGE = 200
+_PAGE, _AMPLE_POOL = 200, 1000
 
 
 class Questions(NamedTuple):
@@ -91,7 +91,7 @@ class Deck:
         self._project.catch_up()
         with self._lock:
             model = self.model()
-            if not (model and pool_size(self._store)):
+            if pool_size(self._store) < (1 if model else _AMPLE_POOL):
                 self._fill_pool()
             return Questions(self._deal(model, count, only_audits, {*skipping}, reviewer), model)
 
