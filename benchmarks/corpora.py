@@ -32,3 +32,7 @@ def write_rows(path, rows):
 
 def whole_text(row):
     return f"{row['title']} {row['text']}" if row.get("title") else row["text"]
+
+
+def topics_of(row):
+    return row["labels"] if "labels" in row else [row["label"]]

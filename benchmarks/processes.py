@@ -34,4 +34,5 @@ def run(command):
 def fill_caches():
     """Compile the kernels now, so that no measurement includes it."""
     pairs = [(f"{word}{n}", word) for word in ("足球", "银行") for n in range(9)]
-    run([sys.executable, "-c", f"import tagtide; tagtide.train({pairs}).tag('足球')"])
+    for corpus in (pairs, [*pairs, ("足球银行", ["足球", "银行"])]):
+        run([sys.executable, "-c", f"import tagtide; tagtide.train({corpus}).tag('足球')"])

@@ -15,7 +15,8 @@ from benchmarks.peers.stacks import STACKS
 from benchmarks.processes import fill_caches, run
 
 COLUMNS = {
-    "accuracy": ("accuracy %", "{:.2f}"),
+    "accuracy": ("accuracy or micro-F1 %", "{:.2f}"),
+    "macro": ("macro-F1 %", "{:.2f}"),
     "train": ("train s", "{:.1f}"),
     "train_cpu": ("CPU s", "{:.1f}"),
     "train_peak": ("peak MB", "{:,.0f}"),

@@ -3,9 +3,13 @@
 import json
 import sys
 import time
+from collections import Counter
 from itertools import cycle, islice
+from statistics import mean
 
-from benchmarks.corpora import read_rows
+import msgspec
+
+from benchmarks.corpora import read_rows, topics_of
 from benchmarks.peers.stacks import STACKS
 
 BATCH = 256
@@ -18,6 +22,7 @@ for i = 1, #ARGV, 4 do
   end
 end
 """
+COMMIT_SEVERAL = COMMIT.replace("#ARGV, 4", "#ARGV, 5").replace("3])", "3], 'labels', ARGV[i + 4])")
 
 
 def train(stack, model, corpus):
@@ -25,12 +30,15 @@ def train(stack, model, corpus):
 
 
 def accuracy(stack, model, corpus):
-    tag, rows, right = stack.load(model), list(read_rows(corpus)), 0
+    """Micro-F1 is accuracy where each document has one topic, and gets one."""
+    tag, rows, hits, sizes = stack.load(model), list(read_rows(corpus)), Counter(), Counter()
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        tags = tag([stack.document(row) for row in batch])
-        right += sum(stack.label(t) == row["label"] for t, row in zip(tags, batch, strict=True))
-    print(json.dumps({"accuracy": 100 * right / len(rows)}))
+        for found, row in zip(tag([stack.document(row) for row in batch]), batch, strict=True):
+            hits.update(stack.topics(found).intersection(topics_of(row)))
+            sizes.update([*stack.topics(found), *topics_of(row)])
+    macro = mean(200 * hits[topic] / size for topic, size in sizes.items() if topic)
+    print(json.dumps({"accuracy": 200 * hits.total() / sizes.total(), "macro": macro}))
 
 
 def speed(stack, model, corpus):
@@ -55,16 +63,21 @@ def serve(stack, model, url):
     import redis
 
     tag, client = stack.load(model), redis.Redis.from_url(url, protocol=2)
-    tag(["预热"])
-    commit = client.register_script(COMMIT)
+    several = isinstance(tag(["预热"])[0], list)
+    commit = client.register_script(COMMIT_SEVERAL if several else COMMIT)
     client.xgroup_create("tagtide", "tagtide", "0")
     while True:
         for _, entries in client.xreadgroup("tagtide", "peer", {"tagtide": ">"}, BATCH, 1000):
             texts = [(f.get(b"title", b"") + b" " + f[b"text"]).decode() for _, f in entries]
             arguments = []
-            for (source, fields), (label, score) in zip(entries, tag(texts), strict=True):
-                arguments += (source, fields[b"id"], label, score)
+            for (source, fields), found in zip(entries, tag(texts), strict=True):
+                arguments += (source, fields[b"id"], *(_fields(found) if several else found))
             commit(["tagtide", "{tagtide}:labels"], arguments)
+
+
+def _fields(ranked):
+    listed = msgspec.json.encode([{"label": label, "score": score} for label, score in ranked])
+    return *(ranked[0] if ranked else ("", 0)), listed
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Each stack trains from a JSON Lines file, and loads as a function from texts to tags."""
+"""Each stack trains from a JSON Lines file, and loads as a function from texts to tags.
+
+A peer's tag is a topic and its score. Where the corpus has `labels`, it is a list of them.
+"""
 
 import logging
 import pickle
@@ -7,9 +10,9 @@ from pathlib import Path
 
 import rjieba
 
-from benchmarks.corpora import read_rows, whole_text
+from benchmarks.corpora import read_rows, topics_of, whole_text
 
-LABEL = "__label__"
+LABEL, SPACE = "__label__", "␣"
 
 
 class Tagtide:
@@ -26,8 +29,8 @@ class Tagtide:
 
         return Document(row["text"], row["title"]) if row.get("title") else row["text"]
 
-    def label(self, tag):
-        return tag.label
+    def topics(self, tag):
+        return {topic for topic, _ in tag.labels} or {tag.label}
 
     def load(self, model):
         import tagtide
@@ -47,8 +50,8 @@ class Glued:
     def document(self, row):
         return whole_text(row)
 
-    def label(self, tag):
-        return tag[0]
+    def topics(self, tag):
+        return {topic for topic, _ in tag} if isinstance(tag, list) else {tag[0]}
 
 
 def spaced(text):
@@ -65,23 +68,32 @@ class FastText(Glued):
         lines = Path(f"{model}.txt")
         with lines.open("w", encoding="utf-8") as out:
             for row in read_rows(corpus):
-                out.write(f"{LABEL}{row['label']} {spaced(whole_text(row))}\n")
+                labels = " ".join(LABEL + topic.replace(" ", SPACE) for topic in topics_of(row))
+                out.write(f"{labels} {spaced(whole_text(row))}\n")
+        loss = "ova" if "labels" in row else "softmax"
         trained = fasttext.train_supervised(
-            str(lines), epoch=25, dim=32, lr=0.5, thread=2, verbose=0
+            str(lines), epoch=25, dim=32, lr=0.5, loss=loss, thread=2, verbose=0
         )
         trained.save_model(model)
 
     def load(self, model):
         import fasttext
 
-        predict = fasttext.load_model(model).predict
+        trained = fasttext.load_model(model)
+        predict = trained.predict
+        names = {label: label[len(LABEL) :].replace(SPACE, " ") for label in trained.labels}
 
         def tag(texts):
             labels, scores = predict([spaced(text) for text in texts])
             pairs = zip(labels, scores, strict=True)
-            return [(label[0][len(LABEL) :], float(score[0])) for label, score in pairs]
+            return [(names[label[0]], float(score[0])) for label, score in pairs]
 
-        return tag
+        def one_against_all(texts):
+            labels, scores = predict([spaced(text) for text in texts], k=-1, threshold=0.5)
+            pairs = zip(labels, scores, strict=True)
+            return [list(zip(map(names.get, ours), s.tolist(), strict=True)) for ours, s in pairs]
+
+        return one_against_all if trained.f.getArgs().loss.name == "ova" else tag
 
 
 def jieba_words(text):
@@ -99,23 +111,42 @@ class Scikit(Glued):
 
     def train(self, corpus, model):
         from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.multiclass import OneVsRestClassifier
         from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import MultiLabelBinarizer
         from sklearn.svm import LinearSVC
 
-        rows = list(read_rows(corpus))
-        pipeline = make_pipeline(TfidfVectorizer(sublinear_tf=True, **self.terms()), LinearSVC())
-        pipeline.fit([whole_text(row) for row in rows], [row["label"] for row in rows])
-        Path(model).write_bytes(pickle.dumps(pipeline))
+        rows, sets = list(read_rows(corpus)), None
+        if "labels" in rows[0]:
+            sets, svm = (
+                MultiLabelBinarizer(),
+                OneVsRestClassifier(LinearSVC(class_weight="balanced")),
+            )
+            targets = sets.fit_transform(map(topics_of, rows))
+        else:
+            svm, targets = LinearSVC(), [row["label"] for row in rows]
+        pipeline = make_pipeline(TfidfVectorizer(sublinear_tf=True, **self.terms()), svm)
+        pipeline.fit([whole_text(row) for row in rows], targets)
+        Path(model).write_bytes(pickle.dumps((pipeline, sets)))
 
     def load(self, model):
-        pipeline = pickle.loads(Path(model).read_bytes())
+        pipeline, sets = pickle.loads(Path(model).read_bytes())
+
+        def one_against_all(texts):
+            return [
+                [
+                    (sets.classes_[n], float(row[n]))
+                    for n in (-row).argsort()[: max((row > 0).sum(), 1)]
+                ]
+                for row in pipeline.decision_function(texts)
+            ]
 
         def tag(texts):
             margins = pipeline.decision_function(texts)
             labels = pipeline.classes_[margins.argmax(axis=1)]
             return list(zip(labels.tolist(), margins.max(axis=1).tolist(), strict=True))
 
-        return tag
+        return one_against_all if sets else tag
 
 
 class ScikitCharacters(Scikit):

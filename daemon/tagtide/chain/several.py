@@ -54,23 +54,27 @@ class SeveralTopics(Decision):
     def decide(
         self, scores: Array, evidence: Evidence, outlets: Outlets, min_score: float
     ) -> Predictions:
-        by_class, tree = self.chances.probabilities(self.shifted(scores)), outlets.tree
-        merged, none, firsts = _merged(
-            by_class, evidence.verdicts, self.needed, outlets.numbers, outlets.topics
+        by_class, (numbers, topics, tree) = (
+            self.chances.probabilities(self.shifted(scores)),
+            outlets,
         )
-        needed = np.full(len(tree.parents) + 1, np.inf, np.float32)
-        np.minimum.at(needed, outlets.numbers, self.needed)
-        needed = np.append(needed[: outlets.topics], [np.inf] * len(tree.ancestors))
-        if self.bar:
-            needed = np.where(tree.has_children, self.bar, np.maximum(needed, self.bar))
-        least, needed = max(self.cut, min_score), np.maximum(needed, min_score)
-        chosen = Chosen(*tree.deepest(merged, firsts, least, needed), none)
+        needed = np.maximum(self._needed_by_node(outlets), min_score)
+        merged, none, firsts = _merged(by_class, evidence.verdicts, self.needed, numbers, topics)
+        chosen = Chosen(*tree.deepest(merged, firsts, max(self.cut, min_score), needed), none)
 
         highest = merged.max(axis=1, initial=0)
         best = np.where(highest < min_score, LOW_SCORE, UNSURE).astype(np.int32)
         best = np.where(firsts < 0, firsts, best)
         found = Predictions(best, highest, merged, evidence.unknown_share, tree.ancestors, chosen)
         return found.led_by(*chosen[:3])
+
+    def _needed_by_node(self, outlets: Outlets) -> Array:
+        numbers, topics, tree = outlets
+        needed, kept = np.full(len(tree.parents), np.inf, np.float32), numbers < topics
+        np.minimum.at(needed, numbers[kept], self.needed[kept])
+        if not self.bar:
+            return needed
+        return np.where(tree.has_children, self.bar, np.maximum(needed, self.bar))
 
 
 @kernel
