@@ -12,6 +12,7 @@ from tagtide.learning.review import most_useful
 from tagtide.learning.rounds import HUMAN_ONLY, run_round
 from tagtide.learning.suspects import rank_suspects
 from tagtide.learning.updating import Changes
+from tagtide.plugin import Classifier
 from tests.support.news import TOPICS, make_news
 from tests.support.several import mixed_news, share_exact, topics_in
 from tests.support.topics import USUAL, stories
@@ -85,6 +86,26 @@ def test_a_topic_that_never_comes_first_or_alone_is_learned():
     news = [d.with_topics([*d.topics, "要闻"]) if "体育" in d.topics else d for d in TRAIN]
     model = tagtide.train(news, unlabeled=unlabelled(TEST))
     assert topics_in(model.tag("足球联赛冠军球员进球")[0]) == {"体育", "要闻"}
+
+
+class Means(Classifier):
+    """As a wrapper of a library would be: it knows one label a document, and those that it met."""
+
+    def fit(self, examples):
+        rows, classes = examples.matrix.toarray(), examples.classes
+        return {"means": np.array([rows[classes == n].mean(axis=0) for n in np.unique(classes)])}
+
+    def score(self, batch):
+        return batch.matrix @ self.state["means"].T
+
+
+def test_a_classifier_that_knows_one_label_a_document_gives_several(install):
+    install(means=Means)
+    options, odd = {"classifier": "means"}, Document("卫星").with_topics(["科技", "x", "y", "z"])
+    news = [d.with_topics([*d.topics, "要闻"]) if "体育" in d.topics else d for d in TRAIN]
+    (tag,) = tagtide.train([*news, odd], options=options).tag(BOTH)
+    assert topics_in(tag) == {"体育", "财经", "要闻"}
+    assert "z" in tagtide.train([*make_news(60), odd], options=options).labels
 
 
 def test_a_minimum_score_holds_for_every_topic(several):

@@ -86,9 +86,19 @@ class Examples(Batch):
 
     @cached_property
     def classes(self) -> Array:
-        """Each document's heaviest label, or the rarest of its several."""
-        targets = self.targets / self.targets.sum(axis=0).clip(1) if self.several else self.targets
-        return np.asarray(targets.argmax(axis=1))
+        """Each document's heaviest label. Of several, it is one drawn by lot."""
+        if not self.several:
+            return np.asarray(self.targets.argmax(axis=1))
+        rows, columns = np.nonzero(memberships(self.targets))
+        sizes = np.bincount(rows, minlength=len(self))
+        return columns[sizes.cumsum() - 1 - np.random.default_rng(self.seed).integers(sizes)]
+
+    @cached_property
+    def strata(self) -> Array:
+        """The label to sample each document by: the rarest of several."""
+        if not self.several:
+            return self.classes
+        return np.asarray((self.targets / self.targets.sum(axis=0).clip(1)).argmax(axis=1))
 
     @cached_property
     def weights(self) -> Array:
@@ -136,12 +146,17 @@ class Examples(Batch):
 
         Every label keeps an example outside any one fold, so a few get `NEVER_HELD_OUT`.
         """
-        return sparing_one(deal(self.classes, count, self.seed), self.targets)
+        return sparing_one(deal(self.strata, count, self.seed), self.targets)
 
     def split(self, folds: int = 5) -> tuple[Self, Self]:
         """Examples to fit, and one part in `folds` to validate on. That part can be empty."""
         held = self.folds(folds) == 0
         return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
+
+
+def memberships(targets: Array) -> Array:
+    """Which classes each example has. Where copies of a text disagree, most votes win."""
+    return np.asarray(targets >= targets.max(axis=1, keepdims=True))
 
 
 def deal(classes: Array, count: int, seed: int) -> Array:

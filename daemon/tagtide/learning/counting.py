@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagtide.chain.batches import Batch, Examples, JoinedPassages, Passages
+from tagtide.chain.batches import Batch, Examples, JoinedPassages, Passages, memberships
 from tagtide.chain.document import Document
 from tagtide.chain.fitted import Blame, TermFinder, learned, pieces, read
 from tagtide.chain.identity import fingerprints
@@ -13,7 +13,7 @@ from tagtide.chain.stages import Chain
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.errors import CorpusError
 from tagtide.learning.copies import UNLABELED, originals
-from tagtide.learning.several import has_several, memberships, topics_of, votes_of
+from tagtide.learning.several import has_several, topics_of, votes_of
 from tagtide.progress import track
 from tagtide.text.vocabulary import GrowingVocabulary, Vocabulary
 

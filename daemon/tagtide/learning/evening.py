@@ -59,7 +59,7 @@ def _beyond(syllabus: Syllabus, due: Array) -> Array:
 
     The earliest are kept, so that more labels of a topic do not unsettle what has served so far.
     """
-    classes, given = syllabus.examples.classes, syllabus.given
+    classes, given = syllabus.examples.strata, syllabus.given
     times = np.array([document.given_at for document in syllabus.documents])
     order = np.lexsort((times, given == CORRECTION, given != AUDIT, classes))
     places = np.empty_like(order)

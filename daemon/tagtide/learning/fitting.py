@@ -9,9 +9,10 @@ from tagtide.chain.decision import OneTopic
 from tagtide.chain.fitted import Blame, Scorer, TermFinder, checked_weights, learned
 from tagtide.chain.model import Model
 from tagtide.chain.spec import chain_packages
-from tagtide.chain.stages import Chain, Selector
+from tagtide.chain.stages import Chain, Selector, UpdatableClassifier
 from tagtide.chain.state import State
 from tagtide.compiled.arrays import Array
+from tagtide.learning.several import with_every_class
 from tagtide.text.vocabulary import Vocabulary
 
 
@@ -40,6 +41,8 @@ class Fit:
 
 
 def fit(chain: Chain, counted: Examples) -> Fit:
+    if not isinstance(chain.classifier, UpdatableClassifier):  # whose sums must stay exact
+        counted = with_every_class(counted)
     frequency = counted.document_frequency
     columns = np.flatnonzero(frequency)
     counted = replace(counted, notes=list(counted.notes))

@@ -12,6 +12,7 @@ from tagtide.compiled.arrays import Array
 
 # A slip must not change what a project publishes, and a habit must.
 _ONE_IN, _ENOUGH = 200, 20
+_TRACE = 0.001  # of a document: nothing to a classifier that heeds weights
 
 
 def has_several(labelled: Sequence[Document]) -> bool:
@@ -33,9 +34,14 @@ def votes_of(labelled: Sequence[Document], rows: Array, topics: Sequence[str]) -
     return votes
 
 
-def memberships(targets: Array) -> Array:
-    """Which classes each example has. Where copies of a text disagree, most votes win."""
-    return np.asarray(targets >= targets.max(axis=1, keepdims=True))
+def with_every_class(examples: Examples) -> Examples:
+    """A classifier that reads only `classes` must meet a label that is never one, too."""
+    missing = np.setdiff1d(np.arange(len(examples.labels)), examples.classes)
+    if len(missing) == 0:
+        return examples
+    shares, targets = examples.targets[:, missing], np.eye(len(examples.labels), dtype=np.float32)
+    traces = targets[missing] * (_TRACE * shares.any(axis=0)[:, None])
+    return examples.with_guesses(examples.take(shares.argmax(axis=0)), traces)
 
 
 def with_names(examples: Examples, finder: TermFinder) -> Examples:

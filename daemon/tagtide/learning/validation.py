@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagtide.chain.batches import NEVER_HELD_OUT, deal, sparing_one
+from tagtide.chain.batches import NEVER_HELD_OUT, deal, memberships, sparing_one
 from tagtide.chain.document import AUDIT
 from tagtide.compiled.arrays import Array
 from tagtide.errors import TagtideError
 from tagtide.learning.fitting import Fit
-from tagtide.learning.several import memberships
 from tagtide.learning.syllabus import Syllabus
 from tagtide.progress import track, watched_by
 
@@ -43,7 +42,7 @@ class CrossValidation:
             enough = max(enough, _ENOUGH_FOR_SEVERAL)
         needed = min(FOLDS, -(-max(enough, int(audits.sum())) * FOLDS // max(len(testable), 1)))
         folds = np.full(len(audits), NEVER_HELD_OUT)
-        folds[testable] = deal(self._examples.classes[testable], FOLDS, self._examples.seed)
+        folds[testable] = deal(self._examples.strata[testable], FOLDS, self._examples.seed)
         folds[audits] %= needed  # every audit gets a verdict
         self._folds = sparing_one(folds, self._examples.targets)
         self._usable = [fold for fold in range(needed) if (self._folds == fold).any()]
