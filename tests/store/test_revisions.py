@@ -12,6 +12,7 @@ from tagtide.store import outbox
 from tagtide.store.feedback import apply_feedback
 from tagtide.store.labelling import store_labels
 from tagtide.transport.entries import Layout
+from tagtide.transport.tags import published_tag
 from tests.support.live import project_of, retrain_here, send, tag_waiting
 from tests.support.news import make_news
 from tests.support.servers import entries
@@ -94,3 +95,25 @@ def test_a_correction_that_overtakes_its_tag_waits_for_it(server, tags):
     server.client.xack("news", "tagtide", source)
     outbox.relay(server)
     assert revisions(server) == [(source, "天气")]
+
+
+def test_a_correction_that_waited_for_its_tag_does_not_overtake_a_later_one(
+    server, tags, monkeypatch
+):
+    (source,) = send(server, [Document("暴雨台风")])
+    server.client.xreadgroup("tagtide", "busy", {"news": ">"})
+    project = project_of(server)
+    for topic in ("天气", "灾害"):
+        labelling.correct(project, source, [topic])
+
+    def tagged_after_the_first_look(stream, source):
+        tag = published_tag(stream, source)
+        if not tag:
+            server.client.xadd("{news}:labels", {"source": source, "label": "灾害"})
+            server.client.xack("news", "tagtide", source)
+        return tag
+
+    monkeypatch.setattr(outbox, "published_tag", tagged_after_the_first_look)
+    outbox.relay(server)
+    outbox.relay(server)
+    assert published_tag(server, source)["label"] == "灾害"

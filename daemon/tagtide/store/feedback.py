@@ -3,12 +3,13 @@
 import math
 import re
 import time
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
 from tagtide.chain.document import AUDIT, CORRECTION, Document, check_size
-from tagtide.corpus.labels import names_in, unprinted
+from tagtide.corpus.labels import topics_in
 from tagtide.errors import DocumentError
 from tagtide.redis.server import Server
 from tagtide.store.inputs import (
@@ -22,7 +23,7 @@ from tagtide.store.inputs import (
 )
 from tagtide.store.labelling import Stored, give
 from tagtide.store.ledger import Ledger, edit
-from tagtide.store.outbox import owe_dead_letter, owe_revision, relay
+from tagtide.store.outbox import Relayed, owe_dead_letter, owe_revision, relay
 from tagtide.store.records import BEGINNING, STANDING
 from tagtide.store.topics import Topics, parts_of
 from tagtide.text.spans import normalize
@@ -36,10 +37,10 @@ _MOST_TOPICS = 100
 
 def apply_feedback(stream: Server, layout: Layout, seconds: float = math.inf) -> Stored:
     """Work until none is waiting, or `seconds` have passed. Many processes may do so at once."""
-    stored, relayed, deadline = Stored(), BEGINNING, time.monotonic() + seconds
+    stored, relayed, deadline = Stored(), Relayed(), time.monotonic() + seconds
     while feedback_waits(stream) and time.monotonic() < deadline:
         stored = stored.plus(edit(stream.store, partial(_apply_page, stream, layout)))
-        relayed = relay(stream.store, relayed)
+        relay(stream.store, relayed)
     return stored
 
 
@@ -82,11 +83,21 @@ def corrected(document: Document, cells: list[str], known: Topics) -> Document:
     if not any(normalize(parts)):
         raise DocumentError("the document has no text to learn from")
     check_size(*parts)  # decoding can make a text larger than its entry
-    names = [str(name) for cell in cells for name in names_in(unprinted(cell))] or [""]
+    names = [name for cell in cells for name in _names(cell, known)] or [""]
     if len(names) > _MOST_TOPICS:
         raise DocumentError(f"a label is over the limit of {_MOST_TOPICS} topics")
     numbers = [known.ensure(topic) for topic in [t for name in names for t in _parted(name, known)]]
     return replace(document.with_topics(known.paths(numbers)), given=CORRECTION)
+
+
+def _names(cell: str, known: Topics) -> list[str]:
+    """`[广告]` is a list of one topic, unless the project has a topic of that very name."""
+    with suppress(DocumentError):
+        if known.find(cell) is not None:
+            return [cell]
+    if (names := topics_in(cell, None, None)) is None:
+        raise DocumentError("the label is not a topic or a list of topics")
+    return list(names)
 
 
 def _parted(name: str, known: Topics) -> list[str]:

@@ -5,6 +5,7 @@ stream's side remembers the last one that it was paid: each is published exactly
 """
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -42,25 +43,37 @@ def _owe(ledger: Ledger, debt: _Debt, *fields: bytes) -> None:
     ledger.transaction.do("XADD", OUTBOX, "*", "debt", msgspec.json.encode(debt), *fields)
 
 
-def relay(store: Server, after: str = BEGINNING, patient: bool = True) -> str:
-    """Pay what is owed, in order, and say how far it got. Many processes may do so at once.
+@dataclass
+class Relayed:
+    """How far a pass has come, and the streams' sources whose revisions it has left for later."""
+
+    entry: str = BEGINNING
+    left: set[tuple[str, str]] = field(default_factory=set)
+
+
+def relay(store: Server, so_far: Relayed | None = None, patient: bool = True) -> None:
+    """Pay what is owed, in order. Many processes may do so at once.
 
     A `patient` one leaves a revision for later while a worker may be about to publish its tag.
     """
-    entry = after
-    for entry, (_, record, *fields) in entries_after(store, OUTBOX, after, page=32):
-        debt = decode(record, _Debt)
+    so_far = so_far or Relayed()
+    for entry, (_, record, *fields) in entries_after(store, OUTBOX, so_far.entry, page=32):
+        so_far.entry, debt = entry, decode(record, _Debt)
         stream, document = store.beside(debt.stream), debt.document
+        place = debt.stream.input, document.source
         if not document.label:
             _publish_dead(stream, entry, document.source, fields)
+        elif place in so_far.left or (patient and _tag_is_coming(stream, document.source, entry)):
+            so_far.left.add(place)  # or an older correction would be published last
+            continue
         else:
-            early = age_of(entry, server_time(store)) < _NOTICE_SECONDS
-            in_flight = patient and (early or _is_pending(stream, document.source))
-            if in_flight and not published_tag(stream, document.source):
-                continue
             correct_tag(stream, document, document.topics, order=entry)
         store.call("XDEL", store.keys.named(OUTBOX), entry)
-    return entry
+
+
+def _tag_is_coming(stream: Server, source: str, owed_at: str) -> bool:
+    early = age_of(owed_at, server_time(stream.store)) < _NOTICE_SECONDS
+    return (early or _is_pending(stream, source)) and not published_tag(stream, source)
 
 
 def _is_pending(stream: Server, source: str) -> bool:
