@@ -168,3 +168,39 @@ def test_topics_name_what_the_model_confuses_and_its_file_has_todays_names(serve
     assert confused_pairs(list(listed.values()))[0][:2] == ("体育", "竞技")
     assert listed["竞技"].recall < 0.8 < listed["财经"].recall
     assert "竞技" in Model.from_bytes(model_file(project)[1]).labels
+
+
+def test_parents_with_many_children_of_the_same_names_merge(server):
+    project, towns = project_of(server), [f"县{number}" for number in range(600)]
+    names = [f"{parent} > {town}" for parent in "甲乙" for town in towns]
+    labelling.learn(project, [Document(name, label=name) for name in names])
+    topics.merge(project, "甲", "乙")
+    assert sizes(project) == {"乙": 1200} | {f"乙 > {town}": 2 for town in towns}
+
+
+def test_no_path_gets_too_long_for_feedback_and_rounds_to_name(project, server):
+    topics.declare(project, [TopicRow("长" * 198)], "add")
+    for change in (topics.merge, topics.rename):
+        with pytest.raises(TagtideError, match="limit of 200"):
+            change(project, "体育", "长" * (198 if change is topics.merge else 199))
+    topics.rename(project, "体育", "球" * 190)
+    for label in ("体育 > " + "新" * 20, "体育 > 足球"):
+        server.client.xadd("{news}:feedback", {"text": label, "label": label})
+    project.catch_up()
+    assert (project.unusable_feedback, sizes(project)["球" * 190 + " > 足球"]) == (1, 2)
+
+
+def test_a_path_ends_at_none(project, server):
+    store_corrections(server, [Document("六", label="(none) > 甲")])
+    store_corrections(server, [Document("七", label="体育 > （None）")])
+    assert human_labels(server) == LABELS | {"六": "(none)", "七": "体育"}
+
+
+def test_feedback_names_a_topic_in_brackets_and_makes_none_of_nested_data(project, server):
+    topics.declare(project, [TopicRow("[广告]")], "add")
+    cells = {"六": "[广告]", "七": '["体育", null]', "八": '[["甲"], {"乙": "丙"}]'}
+    for text, cell in cells.items():
+        server.client.xadd("{news}:feedback", {"text": text, "label": cell})
+    project.catch_up()
+    assert human_labels(server) == LABELS | {"六": "[广告]", "七": "体育"}
+    assert project.unusable_feedback == 1

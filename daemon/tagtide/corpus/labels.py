@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from opencc import OpenCC
@@ -28,11 +29,13 @@ _converter = cache(lambda: OpenCC("hk2s"))
 
 @lru_cache(maxsize=4096)
 def tidy(topic: str, path_separator: str | None = None) -> str:
-    """Without stray spaces, and with ` > ` between the parts of a path."""
+    """Without stray spaces, and with ` > ` between the parts of a path, which ends at `NONE`."""
     topic = topic.replace(path_separator, PATH) if path_separator else topic
     parts = " ".join(_INVISIBLE.sub("", topic).split()).replace(" ＞ ", PATH)
     parts = f" {parts} " if path_separator else parts  # as in /sport/football/
-    return PATH.join(_WHOLE_NUMBER.sub(r"\1", p.strip()) for p in parts.split(PATH) if p.strip())
+    names = [_WHOLE_NUMBER.sub(r"\1", p.strip()) for p in parts.split(PATH) if p.strip()]
+    above = takewhile(lambda name: unicodedata.normalize("NFKC", name).lower() != NONE, names)
+    return PATH.join(above) or NONE * bool(names)
 
 
 @lru_cache(maxsize=4096)

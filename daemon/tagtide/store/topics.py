@@ -33,11 +33,15 @@ class Topic(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 
 def parts_of(path: str) -> list[str]:
     """A topic as someone typed it, checked and tidied. Raises DocumentError."""
-    if len(path) > _LONGEST_NAME:
-        raise DocumentError(f"a label is over the limit of {_LONGEST_NAME} characters")
+    _check_lengths([path])
     if not (tidy := spellings([path.encode(errors="ignore").decode()]).popitem()[1]):
         raise DocumentError("the label is empty; give the document's topic")
     return [part.strip() for part in tidy.split(PATH) if part.strip()]
+
+
+def _check_lengths(paths: Iterable[str]) -> None:
+    if max(map(len, paths), default=0) > _LONGEST_NAME:
+        raise DocumentError(f"a topic's path would be over the limit of {_LONGEST_NAME} characters")
 
 
 @dataclass
@@ -48,14 +52,18 @@ class Topics:
         self._children: dict[tuple[int, str], int] = {}
         self._former: dict[str, int] = {}
         self._paths: dict[int, str] = {NO_TOPIC: NONE, GONE: ""}
-        # Namesakes under one parent are one topic. Merging them can make more among their children.
+        namesakes = []
         for number, topic in self.records.items():
             self._former |= dict.fromkeys(topic.former, number)
             if topic.successor is None:
                 place = self.current(topic.parent), label_key(topic.name)
                 if (first := self._children.setdefault(place, number)) != number:
-                    self.merge(number, first)
-                    return
+                    namesakes.append((number, first))
+        # Under one parent they are one topic. Merging them can make more among their children.
+        for number, first in namesakes:
+            self._hand_over(number, first)
+        if namesakes:
+            self.__post_init__()
 
     def __iter__(self) -> Iterator[int]:
         """The IDs of those that have not been merged or removed."""
@@ -81,7 +89,7 @@ class Topics:
 
     def find(self, path: str, create: bool = False, by_former: bool = True) -> int | None:
         parts, number = parts_of(path), TOP
-        if label_key(PATH.join(parts)) == NONE:
+        if parts == [NONE]:
             return NO_TOPIC
         for depth, part in enumerate(parts, 1):
             found = self._children.get((number, label_key(part)))
@@ -108,15 +116,14 @@ class Topics:
         parent = self.ensure(PATH.join(above), by_former=False) if above else TOP
         self._keep_path(number)
         self.restore({number: replace(self.records[number], name=name, parent=parent)})
+        _check_lengths(map(self.path, self))
 
     def merge(self, number: int, into: int) -> None:
         """`into` gets its labels, children and keywords."""
-        topic, heir = self.records[number], self.records.get(into)
-        if heir:
-            self._keep_path(number)
-            keywords = tuple(dict.fromkeys(heir.keywords + topic.keywords))
-            self.describe(into, keywords=keywords, declared=heir.declared or topic.declared)
-            self.restore({number: replace(self.records[number], successor=into)})
+        if into in self.records:
+            self._hand_over(number, into)
+            self.__post_init__()
+            _check_lengths(map(self.path, self))
         else:
             branch = self.branch(number)
             self.restore({each: replace(self.records[each], successor=into) for each in branch})
@@ -137,6 +144,13 @@ class Topics:
         self.records |= records
         self.__post_init__()
 
+    def _hand_over(self, number: int, into: int) -> None:
+        topic, heir = self.records[number], self.records[into]
+        self._keep_path(number)
+        keywords = tuple(dict.fromkeys(heir.keywords + topic.keywords))
+        self.describe(into, keywords=keywords, declared=heir.declared or topic.declared)
+        self.records[number] = replace(self.records[number], successor=into)
+
     def _formerly(self, key: str) -> int | None:
         number = self.current(self._former.get(key, GONE))
         return None if number == GONE else number
@@ -146,10 +160,12 @@ class Topics:
         if (holder := self._former.get(key)) is not None:
             self.describe(holder, former=tuple(k for k in self.records[holder].former if k != key))
         self.describe(number, former=(*self.records[number].former, key))
+        self._former[key] = number
 
     def _create(self, name: str, parent: int) -> int:
         if (number := len(self.records) + 1) > _MOST_TOPICS:
             raise DocumentError(f"a project is limited to {_MOST_TOPICS:,} topics, ever")
+        _check_lengths([self.path(parent) + PATH + name if parent else name])
         self.records[number] = Topic(name, parent)
         self._children[parent, label_key(name)] = number
         return number
