@@ -88,3 +88,16 @@ def test_a_round_finishes_an_erasure_that_was_cut_short(server, source, monkeypa
 def test_a_source_that_leads_nowhere_is_refused(server):
     with pytest.raises(TagtideError, match="nothing stored came from it"):
         forgetting.forget(project_of(server), ["1-1"])
+
+
+def test_a_document_that_nothing_stored_matches_is_not_counted_as_erased(server):
+    project = project_of(server)
+    labelled, taken_back = (Document(text, "标题", label="财经") for text in ("降准", "加息"))
+    labelling.learn(project, [labelled, taken_back])
+    labelling.unlabel(project, [find_labels(project, search="加息").labels[0].key])
+    server.client.xadd("{news}:feedback", {"text": SECRET.text})
+
+    missed = forgetting.forget(project, ["0123456789abcdef"], [Document("降准")])
+    assert (missed.documents, missed.not_found) == (0, 2)
+    done = forgetting.forget(project, (), [labelled, taken_back, SECRET])
+    assert (done.documents, done.not_found, done.labels) == (3, 0, 1)

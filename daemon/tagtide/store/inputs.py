@@ -1,6 +1,7 @@
 """A project's view of its streams: how their entries are laid out, and how far feedback has got."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -64,6 +65,14 @@ def own_document(layout: Layout, fields: Fields) -> Document:
             return Layout(encoding=layout.encoding).read(fields)[0]
         except DocumentError:
             raise error from None
+
+
+def documents_in(fields: Fields, layout: Layout) -> list[Document]:
+    """Each value counts as one too, since a dead letter may have it under the wrong name."""
+    documents = [Document(value.decode(layout.encoding, "ignore")) for value in fields[1::2]]
+    with suppress(DocumentError):
+        documents.append(own_document(layout, fields))
+    return documents
 
 
 def find_input(stream: Server, layout: Layout, source: str) -> Document:

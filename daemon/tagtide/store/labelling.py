@@ -11,11 +11,12 @@ from tagtide.chain.fitted import pieces
 from tagtide.chain.identity import fingerprints
 from tagtide.progress import track
 from tagtide.redis.server import Server
-from tagtide.store.ledger import Change, Earlier, Ledger, earlier_key, edit
+from tagtide.store.ledger import Change, Earlier, Ledger, earlier_key, edit, list_changes
 from tagtide.store.records import (
     BEGINNING,
     FORGOTTEN,
     HISTORY,
+    LABELS,
     TEXTS,
     Label,
     decode,
@@ -134,6 +135,13 @@ def undo(store: Server, change: Change) -> int:
     left = sum(edit(store, partial(restore_labels, page=page)) for page in parts)
     edit(store, restore_topics)
     return left
+
+
+def ever_labelled(store: Server, keys: Sequence[int]) -> set[int]:
+    """Those that have a label, or had one that an undo would bring back."""
+    holders = LABELS, *map(earlier_key, list_changes(store))
+    pairs = (zip(keys, values_of(store, holder, keys), strict=True) for holder in holders)
+    return {key for each in pairs for key, record in each if record}
 
 
 def _same(label: Label | None, other: Label | None) -> bool:

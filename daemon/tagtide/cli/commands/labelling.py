@@ -40,6 +40,7 @@ def learn(
     project: "Project",
 ) -> None:
     """Store labelled documents for the daemon to learn from."""
+    from tagtide.chain.topics import NONE
     from tagtide.corpus import Summary, read_labelled
     from tagtide.corpus.summary import counted
     from tagtide.monitoring.overview import learning_overview
@@ -54,7 +55,7 @@ def learn(
     print(
         f"Stored {counted(stored.new, 'new label')} ({stored.replaced:,} replaced, "
         f"{stored.unchanged:,} known already). The project {one_line(project.name)} now has "
-        f"{now.human_labels:,}, in {counted(len(now.topics), 'topic')}."
+        f"{now.human_labels:,}, in {counted(len(now.topics.keys() - {NONE}), 'topic')}."
     )
     if stored.replaced:
         say("If that was the wrong file, `tagtide undo` brings the earlier labels back.")
@@ -167,6 +168,11 @@ def forget(
     else:
         print(f"Erased {counted(done.documents, 'document')} and {counted(done.labels, 'label')}.")
         print(printable("\n".join(_what_remains(done))))
+    if done.not_found:
+        say(
+            f"Nothing stored matched {counted(done.not_found, 'document')}. Its title and text "
+            "must be whole: `tagtide labels --search` finds its key, or give its tag's source."
+        )
 
 
 def _what_remains(done: "Forgotten") -> list[str]:
