@@ -138,3 +138,10 @@ def test_killed_at_random_moments_it_resumes_and_doubles_nothing(
     assert revised(server) == sport(documents)
     assert last["resumed_after"] > 100
     assert last["resumed_after"] + last["documents"] == len(documents)
+
+
+def test_a_precision_that_is_not_shown_to_hold_does_not_blank_the_archive(server, archive):
+    archive(make_news(5, seed=1))
+    with pytest.raises(ConfigError, match="too few audits"):
+        retag(project_of(server, precision=0.9))
+    assert not revised(server)

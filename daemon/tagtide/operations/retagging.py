@@ -12,6 +12,7 @@ import msgspec
 from tagtide.chain.model import Model
 from tagtide.chain.probe import check_model
 from tagtide.errors import ConfigError
+from tagtide.evaluation.precision import NEVER
 from tagtide.operations.project import Project
 from tagtide.progress import track
 from tagtide.redis.server import Server
@@ -52,6 +53,12 @@ def _retag(stream: Server, settings: Settings, since: int) -> Retagged:
     if not (model := models.current()):
         raise ConfigError("there is no live model to tag with, and no --model was given", "learn")
     check_model(model)
+    if model.decision.cut >= NEVER:
+        raise ConfigError(
+            "too few audits show that the precision holds, so every tag would be revised to "
+            "unsure; label more audits first, or choose a lower precision",
+            "status",
+        )
     job = repr((model.version, model.labels, model.decision.cut, settings.manner))
     bookmark = open_bookmark(stream, job, since)
     result = Retagged(stream.keys.input, model.version, resumed_after=bookmark.walked)
