@@ -17,13 +17,13 @@ from tagtide.runtime.log import log
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8433
 
-Page = Callable[[], tuple[HTTPStatus, bytes]]
+Responder = Callable[[], tuple[HTTPStatus, bytes]]
 
 _HOST = r"\[(?P<v6>[\w:.%]+)\]|(?P<host>[\w-]+(?:\.[\w-]+)*)"
 _ADDRESS = re.compile(rf"(?:(?:{_HOST})?:)?(?P<port>\d{{1,5}})", re.ASCII)
 
 
-class Endpoint(socketserver.ThreadingTCPServer):
+class MetricsServer(socketserver.ThreadingTCPServer):
     """Not http.server's own class, which looks its name up in DNS before it listens."""
 
     allow_reuse_address = True
@@ -33,11 +33,11 @@ class Endpoint(socketserver.ThreadingTCPServer):
     def __init__(self, host: str, port: int) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, port), _Request)
-        self.pages: Mapping[str, Page] = {}
+        self.pages: Mapping[str, Responder] = {}
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}"
         os.register_at_fork(after_in_child=self.socket.close)
 
-    def serve(self, pages: Mapping[str, Page]) -> None:
+    def serve(self, pages: Mapping[str, Responder]) -> None:
         """In the background, until the process ends."""
         self.pages = pages
         threading.Thread(target=self.serve_forever, args=(3600,), daemon=True).start()
@@ -56,10 +56,10 @@ def address_of(setting: str) -> tuple[str, int]:
     return address["v6"] or address["host"] or LOOPBACK, int(address["port"])
 
 
-def listen(setting: str) -> Endpoint | None:
+def listen(setting: str) -> MetricsServer | None:
     """Where the `metrics` setting says."""
     try:
-        return None if setting == "off" else Endpoint(*address_of(setting))
+        return None if setting == "off" else MetricsServer(*address_of(setting))
     except OSError as error:
         if setting:
             raise ConfigError(
@@ -72,7 +72,7 @@ def listen(setting: str) -> Endpoint | None:
 
 
 class _Request(BaseHTTPRequestHandler):
-    server: Endpoint
+    server: MetricsServer
     timeout = 10
 
     def do_GET(self) -> None:

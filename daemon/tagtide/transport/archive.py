@@ -27,7 +27,7 @@ class Bookmark(msgspec.Struct):
     walked: int = 0
 
 
-class Page(NamedTuple):
+class Archived(NamedTuple):
     entries: list[Any]
     label: list[bytes | None]  # None where the tag is gone
     labels: list[bytes]
@@ -55,7 +55,7 @@ def open_bookmark(server: Server, job: str, since: int) -> Bookmark:
     return Bookmark(job, since)
 
 
-def pages(server: Server, bookmark: Bookmark, count: int, size: int) -> Iterator[Page]:
+def pages(server: Server, bookmark: Bookmark, count: int, size: int) -> Iterator[Archived]:
     """The bookmark moves past a page when the next is asked for, and is removed at the end."""
     keys = server.keys
     entries, tags = inspect_stream(server, keys.input), inspect_stream(server, keys.labels)
@@ -85,7 +85,7 @@ def _end(server: Server, entries: Stream, bookmark: Bookmark) -> str:
 
 def _walk(
     server: Server, bookmark: Bookmark, kind: str, last: str, bounds: tuple[int, int, int]
-) -> Iterator[Page]:
+) -> Iterator[Archived]:
     """The server reads the next page while this one is tagged."""
     keys, line = server.keys, Line(server)
     walked = keys.labels if kind == "tags" else keys.input
@@ -95,7 +95,7 @@ def _walk(
         while (reply := line.receive())[1]:
             after, seen, *page = reply
             line.send(*command, after, last, *bounds)
-            yield Page(*page)
+            yield Archived(*page)
             setattr(bookmark, kind, after.decode())
             bookmark.walked += seen
             server.call("SET", _key(server), msgspec.json.encode(bookmark))

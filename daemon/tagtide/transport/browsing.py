@@ -7,15 +7,15 @@ from typing import Any
 from tagtide.chain.document import Document
 from tagtide.errors import DocumentError
 from tagtide.redis.server import Server
-from tagtide.transport.delivery import Entry
+from tagtide.transport.delivery import StreamEntry
 from tagtide.transport.entries import Layout
 from tagtide.transport.tags import published_tag
 
 
-def entries_before(server: Server, key: str, before: str, count: int) -> list[Entry]:
+def entries_before(server: Server, key: str, before: str, count: int) -> list[StreamEntry]:
     """Newest first. An empty `before` is the end."""
     found = server.call("XREVRANGE", key, f"({before}" if before else "+", "-", "COUNT", count)
-    return [Entry(entry.decode(), fields) for entry, fields in found]
+    return [StreamEntry(entry.decode(), fields) for entry, fields in found]
 
 
 def tags_before(server: Server, before: str, count: int) -> list[tuple[str, dict[str, str]]]:

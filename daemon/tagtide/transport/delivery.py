@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TRIMMED = "the entry was trimmed or deleted from the stream before it was tagged"
 
 
-class Entry(NamedTuple):
+class StreamEntry(NamedTuple):
     source: str  # the entry's ID
     fields: Fields
 

@@ -11,7 +11,7 @@ from redis.exceptions import OutOfMemoryError
 from tagtide.chain.document import Document
 from tagtide.errors import DocumentError
 from tagtide.redis.server import BLOCK_SECONDS, RedisError, Server, is_outage
-from tagtide.transport.delivery import Entry
+from tagtide.transport.delivery import StreamEntry
 from tagtide.transport.entries import Fields, Layout
 from tagtide.transport.room import attempts_with_room
 
@@ -53,7 +53,7 @@ def _send(server: Server, key: str, batch: list[Fields]) -> Iterator[str]:
         yield reply.decode()
 
 
-def scan(server: Server, key: str, last: int | None = None) -> Iterator[Entry]:
+def scan(server: Server, key: str, last: int | None = None) -> Iterator[StreamEntry]:
     """The entries that exist now, or the `last` of them, oldest first."""
     return _scan_after(server, key, _position_before(server, key, last))
 
@@ -69,7 +69,7 @@ def sample_documents(server: Server, layout: Layout, after: str) -> Iterator[Doc
             yield layout.read(entry.fields, entry.source)[0]
 
 
-def _scan_after(server: Server, key: str, after: str) -> Iterator[Entry]:
+def _scan_after(server: Server, key: str, after: str) -> Iterator[StreamEntry]:
     end = last_id(server, key)
     while after != end and (
         page := _entries(server.call("XRANGE", key, f"({after}", end, "COUNT", _PAGE))
@@ -78,7 +78,9 @@ def _scan_after(server: Server, key: str, after: str) -> Iterator[Entry]:
         after = page[-1].source
 
 
-def pages_from(server: Server, key: str, last: int | None, follow: bool) -> Iterator[list[Entry]]:
+def pages_from(
+    server: Server, key: str, last: int | None, follow: bool
+) -> Iterator[list[StreamEntry]]:
     """Entries, from the `last` that exist now. To follow is to wait for more, through outages."""
     after = _position_before(server, key, last)
     block = ("BLOCK", int(BLOCK_SECONDS * 1000)) if follow else ()
@@ -108,5 +110,5 @@ def _position_before(server: Server, key: str, last: int | None) -> str:
     return position
 
 
-def _entries(reply: list[Any]) -> list[Entry]:
-    return [Entry(source.decode(), fields) for source, fields in reply]
+def _entries(reply: list[Any]) -> list[StreamEntry]:
+    return [StreamEntry(source.decode(), fields) for source, fields in reply]

@@ -14,7 +14,7 @@ from tagtide.corpus.rows import File, Rows
 from tagtide.corpus.streams import CORPUS_SUFFIXES, at_most, blocks_of, opened, suffix_of
 from tagtide.errors import CorpusError
 
-Entry = tuple[Sequence[str], Path | zipfile.Path]  # a file, after the names that lead to it
+Member = tuple[Sequence[str], Path | zipfile.Path]  # a file, after the names that lead to it
 
 PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
 PAGE_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head)\b", re.IGNORECASE)
@@ -28,7 +28,7 @@ BINARY_START = re.compile(
 _LITTER = re.compile(r"\..*|~\$.*|.*~|(eh)?thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 
 
-def in_folder(folder: Path, names: Sequence[str] = ()) -> Iterator[Entry]:
+def in_folder(folder: Path, names: Sequence[str] = ()) -> Iterator[Member]:
     try:
         paths = sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
     except OSError as error:
@@ -45,7 +45,7 @@ def in_folder(folder: Path, names: Sequence[str] = ()) -> Iterator[Entry]:
             yield [*names, name], path
 
 
-def in_archive(archive: zipfile.ZipFile) -> list[Entry]:
+def in_archive(archive: zipfile.ZipFile) -> list[Member]:
     """Its files, less any one folder that holds all the labels' folders."""
     files = sorted(
         (each for each in archive.infolist() if not each.is_dir()), key=lambda f: f.filename
@@ -61,7 +61,7 @@ def in_archive(archive: zipfile.ZipFile) -> list[Entry]:
     return [(parts[wrapped:], path) for parts, path in entries]
 
 
-def read_folder(entries: Iterable[Entry], folder: File) -> Iterator[Rows]:
+def read_folder(entries: Iterable[Member], folder: File) -> Iterator[Rows]:
     for names, path in entries:
         file = replace(folder, name="/".join([folder.name, *names]))
         known = {"id": "/".join(names)} | ({"label": names[0]} if len(names) > 1 else {})
