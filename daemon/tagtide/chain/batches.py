@@ -91,7 +91,8 @@ class Examples(Batch):
             return np.asarray(self.targets.argmax(axis=1))
         rows, columns = np.nonzero(memberships(self.targets))
         sizes = np.bincount(rows, minlength=len(self))
-        return columns[sizes.cumsum() - 1 - np.random.default_rng(self.seed).integers(sizes)]
+        lots = np.random.default_rng(self.seed).integers(sizes)
+        return np.asarray(columns[sizes.cumsum() - 1 - lots])
 
     @cached_property
     def strata(self) -> Array:

@@ -40,7 +40,7 @@ def with_every_class(examples: Examples) -> Examples:
     if len(missing) == 0:
         return examples
     shares, targets = examples.targets[:, missing], np.eye(len(examples.labels), dtype=np.float32)
-    traces = targets[missing] * (_TRACE * shares.any(axis=0)[:, None])
+    traces = targets[missing] * np.minimum(shares.max(axis=0), _TRACE)[:, None]
     return examples.with_guesses(examples.take(shares.argmax(axis=0)), traces)
 
 
