@@ -1,6 +1,7 @@
 """All that a plugin needs, and the only module of tagtide that it should import."""
 
 from tagtide.chain.batches import Batch, Examples, Passages, keep_columns
+from tagtide.chain.brief import Brief, Memory
 from tagtide.chain.document import Document
 from tagtide.chain.hookspecs import InputStream, hookimpl
 from tagtide.chain.lesson import Lesson
@@ -15,11 +16,13 @@ from tagtide.chain.stages import (
     Recipe,
     Selector,
     Stage,
+    Teacher,
     Tokenizer,
     UpdatableClassifier,
     Weighter,
 )
 from tagtide.chain.state import State
+from tagtide.chain.topics import TopicRow
 from tagtide.compiled.arrays import Array, Matrix, offsets_of, with_values
 from tagtide.compiled.kernels import cached_tables, helper, kernel
 from tagtide.compiled.prefetching import prefetch
@@ -28,6 +31,7 @@ from tagtide.compiled.similarity import blocks, inverted_index, products
 from tagtide.errors import ChainError, ConfigError, CorpusError, DocumentError, ServerError
 from tagtide.progress import track
 from tagtide.text.folding import known_characters, normalization_key
+from tagtide.text.mentions import count_mentions
 from tagtide.text.pages import main_text, parse_page, title_and_main_text
 from tagtide.text.spans import Spans, Text, normalize
 from tagtide.text.vocabulary import Vocabulary
@@ -35,6 +39,7 @@ from tagtide.text.vocabulary import Vocabulary
 __all__ = [
     "Array",
     "Batch",
+    "Brief",
     "Chain",
     "ChainError",
     "Classifier",
@@ -46,6 +51,7 @@ __all__ = [
     "InputStream",
     "Lesson",
     "Matrix",
+    "Memory",
     "NeighbourVote",
     "Passages",
     "Reader",
@@ -56,14 +62,17 @@ __all__ = [
     "Stage",
     "State",
     "Tag",
+    "Teacher",
     "Text",
     "Tokenizer",
+    "TopicRow",
     "UpdatableClassifier",
     "Vocabulary",
     "Weighter",
     "at_most",
     "blocks",
     "cached_tables",
+    "count_mentions",
     "decode_page",
     "helper",
     "hookimpl",

@@ -183,6 +183,6 @@ def test_the_demo_learns_from_its_stream_and_leaves_no_state(cli, monkeypatch, t
     story = cli("demo").stdout
     before, after = map(float, re.search(r"from ([\d.]+)% to ([\d.]+)%", story).groups())
     assert where in story
-    assert "Promoted" in story
+    assert "with no label" in story
     assert after > before
     assert not any(Path(os.environ["TAGTIDE_STATE_DIR"]).iterdir())

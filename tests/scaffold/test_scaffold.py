@@ -9,7 +9,9 @@ from tagtide.scaffold import write_plugin
 from tests.support.packages import ROOT, install, run_pytest
 
 # Besides the usual form: a Python keyword, capitals, and names that the templates import.
-NAMES = dict(zip(KINDS, ["my-idea", "import", "Top_10", "path", "stage", "recipe"], strict=True))
+NAMES = dict(
+    zip(KINDS, ["my-idea", "import", "Top_10", "path", "stage", "recipe", "brief"], strict=True)
+)
 
 
 def test_each_kind_unedited_installs_and_passes_its_own_tests(tmp_path):

@@ -13,12 +13,13 @@ class Lesson:
     """Human-labelled and unlabeled documents, as raw counts over one vocabulary.
 
     `student` trains the chain's selector, weighter and classifier on some examples, and returns
-    a function from raw counts to scores.
+    a function from raw counts to scores. `hints` are a teacher's beliefs about `unlabeled`.
     """
 
     labelled: Examples
     unlabeled: Batch
     student: Callable[[Examples], Callable[[Batch], Array]]
+    hints: Array | None = None
 
     @cached_property
     def first_scores(self) -> Array:

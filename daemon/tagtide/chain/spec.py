@@ -58,9 +58,11 @@ def checked(chain: Chain) -> Chain:
 
 def chain_file(source: str | PathLike[str]) -> Path:
     """The TOML of an installed chain, or the user's own."""
-    if isinstance(source, str) and "/" not in source and not source.lower().endswith(".toml"):
-        return registry().chain(source)
-    return Path(source)
+    return Path(source) if names_a_file(source) else registry().chain(str(source))
+
+
+def names_a_file(source: str | PathLike[str]) -> bool:
+    return not isinstance(source, str) or "/" in source or source.lower().endswith(".toml")
 
 
 def load_chain(
@@ -72,7 +74,7 @@ def load_chain(
     else:
         path = chain_file(source)
         title, folder = str(source), path.absolute().parent
-        table = {"name": Path(source).stem, **_read(path)}
+        table = {"name": Path(source).stem, **read_toml(path, "chain")}
     try:
         for where, value in (overrides or {}).items():
             _override(table, where, value)
@@ -95,13 +97,13 @@ def parse_overrides(settings: Iterable[str]) -> dict[str, object]:
     return overrides
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, what: str) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
-        raise ChainError(f"cannot read the chain {path}: {error.strerror}") from None
+        raise ChainError(f"cannot read the {what} {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
-        raise ChainError(f"the chain {path} is not valid UTF-8 TOML: {error}") from None
+        raise ChainError(f"the {what} {path} is not valid UTF-8 TOML: {error}") from None
 
 
 def _override(table: Any, where: str, value: object) -> None:

@@ -7,10 +7,11 @@ a copy of the stage is then given that state through `load`, and only the copy s
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import Field, dataclass
+from dataclasses import Field, dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 from tagtide.chain.batches import Batch, Examples, Passages
+from tagtide.chain.brief import Brief
 from tagtide.chain.document import Document
 from tagtide.chain.lesson import Lesson
 from tagtide.chain.state import State
@@ -140,8 +141,18 @@ class Recipe(Stage):
         """Unlabeled documents × labels. A row sums to at most 1; zeros leave a document out."""
 
 
+class Teacher(Stage):
+    """Tells from a topic list alone what unlabeled documents are about. No model holds one."""
+
+    kind: ClassVar[str] = "teacher"
+
+    @abstractmethod
+    def advise(self, brief: Brief) -> Array:
+        """Beliefs about the pool. A row sums to at most 1; zeros say nothing of a document."""
+
+
 KINDS: dict[str, type[Stage]] = {
-    base.kind: base for base in (Reader, Tokenizer, Selector, Weighter, Classifier, Recipe)
+    base.kind: base for base in (Reader, Tokenizer, Selector, Weighter, Classifier, Recipe, Teacher)
 }
 
 
@@ -155,6 +166,11 @@ class Chain:
     weighter: Weighter | None = None
     classifier: Classifier
     recipe: Recipe | None = None
+    teacher: Teacher | None = None
+
+    def without_teacher(self) -> "Chain":
+        """As a model holds it, so that serving needs none of the teacher's packages."""
+        return replace(self, teacher=None)
 
     def stages(self) -> dict[str, Stage]:
         return {kind: stage for kind in KINDS if (stage := getattr(self, kind))}

@@ -1,7 +1,20 @@
 """How topics are written."""
 
+from typing import NamedTuple
+
 NONE = "(none)"  # the label of a document that fits no topic
 PATH = " > "  # between a topic and its child
+
+
+class TopicRow(NamedTuple):
+    name: str
+    keywords: tuple[str, ...] = ()
+    description: str = ""
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The last part of its name, and its keywords."""
+        return tuple(dict.fromkeys((self.name.rpartition(PATH)[2], *self.keywords)))
 
 
 def lineage(topic: str) -> list[str]:

@@ -33,6 +33,14 @@ ConfigOption = Annotated[
 EvictionOption = Annotated[
     bool | None, typer.Option("--allow-eviction", help="Accept a server that can evict labels.")
 ]
+TeacherOption = Annotated[
+    str | None,
+    typer.Option(
+        "--teacher",
+        metavar="NAME_OR_TOML",
+        help="What starts a topic with no labels. [default: keywords]",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, an object a line.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 

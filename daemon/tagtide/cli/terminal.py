@@ -14,7 +14,7 @@ T = TypeVar("T")
 # Control characters, direction overrides and lone surrogates: all but a line break.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEPS: dict[Step, str] = {
-    "learn": "`tagtide learn CORPUS` stores labels",
+    "learn": "`tagtide learn CORPUS` stores labels, and `tagtide topics import FILE` topics",
     "train": "`tagtide train` makes a model",
     "retrain": "`tagtide retrain` makes a new model",
     "models": "`tagtide models` lists those that are stored",

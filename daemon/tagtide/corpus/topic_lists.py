@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
+from tagtide.chain.topics import TopicRow
 from tagtide.corpus.fields import NoContent, listed
 from tagtide.corpus.labels import spellings, tidy
 from tagtide.corpus.options import ReadOptions
@@ -16,12 +16,6 @@ _COLUMNS = {
     "text": "keywords 关键词 关键字 keyword",
     "html": "description 描述 说明 简介 定义",
 }
-
-
-class TopicRow(NamedTuple):
-    name: str
-    keywords: tuple[str, ...] = ()
-    description: str = ""
 
 
 def read_topics(path: Source, options: ReadOptions | None = None) -> list[TopicRow]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from tagtide.chain.document import Document
 from tagtide.chain.topics import NONE
 from tagtide.errors import CorpusError
+from tagtide.learning.syllabus import TAUGHT
 
 FEWEST_EXAMPLES = 3  # of a topic that nobody declared: with fewer, it may be a typo
 
@@ -17,7 +18,10 @@ def admitted(
     sizes = Counter(topic for document in labelled for topic in document.topics)
     sure = {*declared, NONE}
     withheld = {name for name, size in sizes.items() if size < FEWEST_EXAMPLES} - sure
-    if not _is_enough({name: sizes[name] for name in sizes.keys() - withheld}, has_pool):
+    defined = any(document.given == TAUGHT for document in labelled)
+    if not defined and not _is_enough(
+        {name: sizes[name] for name in sizes.keys() - withheld}, has_pool
+    ):
         withheld = set()  # a first model has nothing better to go by
         if not _is_enough(sizes, has_pool):
             found = f"only the label {next(iter(sizes))!r}" if sizes else "no labelled document"

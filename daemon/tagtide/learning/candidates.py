@@ -6,10 +6,11 @@ from typing import cast
 import numpy as np
 
 from tagtide.chain.batches import stacked
-from tagtide.chain.options import build_stage
+from tagtide.chain.options import stage
 from tagtide.chain.registry import registry
-from tagtide.chain.stages import KINDS, Recipe, UpdatableClassifier
+from tagtide.chain.stages import KINDS, Recipe, Teacher, UpdatableClassifier
 from tagtide.compiled.arrays import Array
+from tagtide.learning.consulting import GUIDED
 from tagtide.learning.evening import matched
 from tagtide.learning.fitting import Fit, fit
 from tagtide.learning.several import with_names
@@ -17,6 +18,7 @@ from tagtide.learning.syllabus import Pool, Syllabus
 from tagtide.learning.teaching import guess
 
 HUMAN_ONLY = "human-only"
+TEACHER = f"{Teacher.kind} "  # and then the teacher's name
 
 # A fit's cost grows with term counts × classes, so a pool past these bounds is sampled. They
 # come to about 3,000 articles of ten topics to judge a recipe by, and four times that to teach.
@@ -29,15 +31,14 @@ class Candidate:
     syllabus: Syllabus
     name: str
     pool: Pool
+    hints: Array | None = None  # a teacher's, for every unlabeled document of the round
 
     def recipe(self) -> Recipe | None:
         """The chain's own recipe keeps its options; any other has its defaults."""
-        own = self.syllabus.chain.recipe
-        if own and registry().name_of(own) == self.name:
+        own, name = self.syllabus.chain.recipe, self.name if self.hints is None else GUIDED
+        if own and registry().name_of(own) == name:
             return own
-        if self.name == HUMAN_ONLY:
-            return None
-        return cast(Recipe, build_stage(KINDS[Recipe.kind], self.name, Recipe.kind, None))
+        return None if name == HUMAN_ONLY else cast(Recipe, stage(KINDS[Recipe.kind], name))
 
     def learn(self, chosen: Array | None = None) -> Fit:
         """From the examples that this mask marks, or from all."""
@@ -51,7 +52,10 @@ class Candidate:
             unlabeled = stacked(unlabeled, whole.take(pool.labelled[surplus[pool.labelled]]))
         guesses = np.zeros((len(unlabeled), len(whole.labels)), np.float32)
         if (recipe := self.recipe()) and len(pool):
-            lesson, guesses = guess(chain, recipe, even, unlabeled)
+            hints = self.hints
+            if hints is not None:
+                hints = np.pad(hints[pool.rows], ((0, len(unlabeled) - len(pool)), (0, 0)))
+            lesson, guesses = guess(chain, recipe, even, unlabeled, hints)
             examples = replace(examples, notes=lesson.labelled.notes)
         if whole.several and not isinstance(chain.classifier, UpdatableClassifier):
             examples = with_names(examples, syllabus.finder)
@@ -67,4 +71,6 @@ class Candidate:
 
 
 def recipe_names() -> list[str]:
-    return sorted({entry.name for entry in registry().stages if entry.kind == Recipe.kind})
+    return sorted(
+        {entry.name for entry in registry().stages if entry.kind == Recipe.kind} - {GUIDED}
+    )

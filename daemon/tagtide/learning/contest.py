@@ -7,8 +7,9 @@ import numpy as np
 
 from tagtide.errors import TagtideError
 from tagtide.learning import gate
-from tagtide.learning.candidates import HUMAN_ONLY, TEACHING_WORK, Candidate, recipe_names
+from tagtide.learning.candidates import HUMAN_ONLY, TEACHER, TEACHING_WORK, Candidate, recipe_names
 from tagtide.learning.syllabus import SURVEYED, Syllabus
+from tagtide.learning.tutoring import Tutored
 from tagtide.learning.validation import CrossValidation
 
 
@@ -24,11 +25,16 @@ class Score(msgspec.Struct, frozen=True):
 class Contest:
     """Human labels alone, the live model's way if there is one, and each recipe on today's pool.
 
-    A `forced` recipe has no rivals.
+    A `forced` recipe has no rivals, and nor has a teacher that is `alone`.
     """
 
     def __init__(
-        self, syllabus: Syllabus, live: str | None, forced: str | None, enough: int
+        self,
+        syllabus: Syllabus,
+        live: str | None,
+        forced: str | None,
+        enough: int,
+        tutored: Tutored | None = None,
     ) -> None:
         self._syllabus = syllabus
         self._pool, earlier = (p.within(TEACHING_WORK) for p in (syllabus.pool, syllabus.earlier))
@@ -37,6 +43,11 @@ class Contest:
         if live == HUMAN_ONLY:
             self.live = self.human
         self._forced = Candidate(syllabus, forced, self._pool) if forced else None
+        self._teacher = tutored.candidate if tutored and not syllabus.gathered else None
+        if live and live.startswith(TEACHER):
+            self.live = self._teacher
+        if tutored and tutored.alone:
+            self._forced = self._teacher
         validation = CrossValidation(syllabus, enough)
         self.held = {self.human: validation.baseline(self.human.for_judging().learn)}
         self.errors: dict[Candidate, str] = {}
@@ -54,7 +65,8 @@ class Contest:
             return [self._forced]
         worthwhile = len(self._pool) and self._judged >= gate.FEWEST_HELD_OUT
         fresh = [Candidate(self._syllabus, n, self._pool) for n in recipe_names() if worthwhile]
-        if self.live is None or self.live is self.human:
+        fresh += [self._teacher] if self._teacher else []
+        if self.live is None or self.live in (self.human, self._teacher):
             return fresh
         repeat = self.live.name if np.array_equal(self.live.pool.rows, self._pool.rows) else None
         return [self.live, *(candidate for candidate in fresh if candidate.name != repeat)]
@@ -68,7 +80,9 @@ class Contest:
     @property
     def defender(self) -> Candidate:
         """The one that wins when in doubt."""
-        return self.live if self.live and self.live in self.held else self.human
+        return next(
+            each for each in (self.live, self._teacher, self.human) if each and each in self.held
+        )
 
     def winner(self) -> Candidate:
         if self._forced:
@@ -85,7 +99,8 @@ class Contest:
         return best or defender
 
     def _bar(self, challenger: Candidate) -> float:
-        return gate.BAR if self.human in (challenger, self.defender) else gate.BAR_BETWEEN_POOLS
+        between_pools = {self.human, self._teacher}.isdisjoint((challenger, self.defender))
+        return gate.BAR_BETWEEN_POOLS if between_pools else gate.BAR
 
     def right(self, candidate: Candidate) -> float | None:
         """The share of the held-out examples that it got right."""
@@ -102,6 +117,8 @@ class Contest:
     def reason(self, winner: Candidate) -> str:
         if self._syllabus.gathered:
             return "the examples gathered their like from the pool, which only audits can judge"
+        if winner is self._forced is self._teacher:
+            return f"too few human labels to judge a teacher by, so using {self._title(winner)}"
         if winner is self._forced:
             return f"{self._title(winner)} was forced, not judged against human labels alone"
         if self._judged < gate.FEWEST_HELD_OUT:
@@ -128,4 +145,5 @@ class Contest:
         if candidate is self.human:
             return "human labels alone"
         pool = f"{len(candidate.pool):,} unlabeled"
-        return f"{'the live ' if candidate is self.live else ''}{candidate.name} with {pool}"
+        is_live = candidate is self.live and candidate is not self._teacher
+        return f"{'the live ' * is_live}{candidate.name} with {pool}"

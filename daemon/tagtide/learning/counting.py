@@ -17,6 +17,8 @@ from tagtide.learning.several import has_several, topics_of, votes_of
 from tagtide.progress import track
 from tagtide.text.vocabulary import GrowingVocabulary, Vocabulary
 
+LONELY = "labels with only one example"
+
 
 @dataclass
 class Counted:
@@ -121,5 +123,5 @@ def _remarks(
     if disputed := len(np.unique(rows[np.count_nonzero(votes, axis=1)[rows] > sizes])):
         remarks.append(f"texts under more than one label, shared between them: {disputed:,}")
     if lonely := [labels[n] for n in np.flatnonzero(np.count_nonzero(votes, axis=0) == 1)]:
-        remarks.append(f"labels with only one example: {', '.join(lonely)}")
+        remarks.append(f"{LONELY}: {', '.join(lonely)}")
     return remarks

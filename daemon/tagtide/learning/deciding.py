@@ -14,12 +14,13 @@ from tagtide.evaluation.verdicts import Verdict, columns, judge
 from tagtide.learning.calibration import fit_calibration
 from tagtide.learning.chances import fit_chances, needed_for
 from tagtide.learning.familiarity import fit_familiarity
-from tagtide.learning.syllabus import SURVEYED, Syllabus
+from tagtide.learning.syllabus import SURVEYED, TAUGHT, Syllabus
 from tagtide.learning.validation import HeldOut
 
 # Labels that people chose count as 300 audits at first, and as 7 once there are 100 real ones.
 _CHOSEN_WORTH, _AUDITS_TO_HALVE = 300, 15
 _CORRECTION_WEIGHT = 0.01
+_ENOUGH_NEWS = 200
 _ENOUGH_AUDITS = 100  # to stand for the stream without other labels
 
 
@@ -73,8 +74,13 @@ def with_decision(model: Model, decision: Decision, syllabus: Syllabus) -> Model
         order = list(map(syllabus.examples.labels.index, model.classes))
         chances = decision.chances._replace(priors=decision.chances.priors.take(order, axis=1))
         decision = replace(decision, chances=chances, needed=decision.needed[order])
-    by_people = [document for document in syllabus.documents if document.given != SURVEYED]
-    familiarity, offsets = fit_familiarity(model, by_people), model.decision.offsets
+    known = [document for document in syllabus.documents if document.given != SURVEYED]
+    familiarity, offsets = model.decision.familiarity, model.decision.offsets
+    if TAUGHT in syllabus.given:  # a topic list does not show what the news is written like
+        pooled = [*syllabus.pool.documents, *syllabus.earlier.documents]
+        known = [*known, *pooled] if len(pooled) >= _ENOUGH_NEWS else []
+    if known:
+        familiarity = fit_familiarity(model, known)
     return replace(model, decision=replace(decision, familiarity=familiarity, offsets=offsets))
 
 

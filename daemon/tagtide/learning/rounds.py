@@ -18,12 +18,15 @@ from tagtide.errors import CorpusError, TagtideError
 from tagtide.evaluation.verdicts import Verdict
 from tagtide.learning import gate
 from tagtide.learning.admission import admitted
-from tagtide.learning.candidates import HUMAN_ONLY, JUDGING_WORK, Candidate
+from tagtide.learning.candidates import HUMAN_ONLY, JUDGING_WORK, TEACHER, Candidate
+from tagtide.learning.consulting import Tuition, definition
 from tagtide.learning.contest import Contest, Score
 from tagtide.learning.deciding import fit_decision, none_share, with_decision
 from tagtide.learning.evening import evened
+from tagtide.learning.findings import Findings, findings
 from tagtide.learning.survey import surveyed
 from tagtide.learning.syllabus import SURVEYED, Syllabus, make_syllabus
+from tagtide.learning.tutoring import Tutored, barely_labelled, engaged, tutored
 from tagtide.learning.updating import Changes, can_update, current_counts, taught_counts
 from tagtide.learning.validation import ENOUGH_HELD_OUT
 
@@ -56,6 +59,7 @@ class Outcome:
     counts: Model | None  # for the next round's `Changes`, if the chain can be updated
     withheld: list[str]  # topics with too few examples to publish
     verdicts: dict[int, Verdict]  # on the held-out labels, by fingerprint
+    findings: Findings | None = None  # if a teacher was asked
 
 
 def run_round(
@@ -69,31 +73,41 @@ def run_round(
     declared: Collection[str] = (),
     force: bool = False,
     held_out: int = ENOUGH_HELD_OUT,
+    tuition: Tuition | None = None,
 ) -> Outcome:
     """There is always a model, unless an incumbent that is up to date keeps its place.
 
     `declared` topics are published however few examples they have. `force` puts the chain and its
     own recipe past the gate.
     """
-    labelled, withheld = admitted(labelled, declared, bool(pool or (incumbent and incumbent.pool)))
+    tuition = tuition and engaged(tuition, labelled, declared)
+    lacking = barely_labelled(tuition, labelled) if tuition else []
+    has_pool = bool(pool or (incumbent and incumbent.pool))
+    labelled, withheld = admitted([*labelled, *map(definition, lacking)], declared, has_pool)
 
     def compete(chain: Chain, incumbent: Incumbent | None) -> Outcome:
         earlier = [each for each in incumbent.pool if each.given != SURVEYED] if incumbent else []
-        syllabus = make_syllabus(chain, labelled, pool, earlier, seed)
+        syllabus = make_syllabus(chain.without_teacher(), labelled, pool, earlier, seed)
         # Stored counts follow every label, so they will not do once some are left out.
         updatable = can_update(chain) and not withheld and len(syllabus.examples) == len(labelled)
-        syllabus = _studied(syllabus)
-        counts = current_counts(syllabus, changes) if updatable else None
+        taught = tuition and tutored(syllabus, tuition, lacking, _studied)
+        syllabus = taught.syllabus if taught else _studied(syllabus)
+        counts = current_counts(syllabus, changes) if updatable and not taught else None
         forced = registry().name_of(chain.recipe) if force and chain.recipe and pool else None
-        contest = Contest(syllabus, incumbent.recipe if incumbent else None, forced, held_out)
-        stays = incumbent is not None and not _why_stale(incumbent, syllabus)
-        winner, model, reason = _train_winner(contest, stays, counts)
+        contest = Contest(
+            syllabus, incumbent.recipe if incumbent else None, forced, held_out, taught
+        )
+        stale = _why_stale(incumbent, syllabus, taught) if incumbent else ""
+        winner, model, reason = _train_winner(contest, bool(incumbent and not stale), counts)
         if incumbent and winner is contest.live and model:
-            reason = f"{_why_stale(incumbent, syllabus)}; {reason}"
+            reason = f"{stale}; {reason}"
         decision, verdicts = fit_decision(syllabus, contest.held[winner], contest.rows)
+        if taught and len(contest.rows) < gate.FEWEST_HELD_OUT:
+            decision = replace(decision, calibration=taught.calibration())
         learned = incumbent.pool if incumbent and not model else _learned_from(winner)
+        model = model and with_decision(model, decision, syllabus)
         return Outcome(
-            model and with_decision(model, decision, syllabus),
+            model,
             chain,
             incumbent.recipe if incumbent and not model else winner.name,
             learned,
@@ -103,9 +117,10 @@ def run_round(
             counts,
             withheld,
             _by_fingerprint(syllabus, labelled, dict(zip(contest.rows, verdicts, strict=True))),
+            taught and findings(taught, lacking, model),
         )
 
-    if not incumbent or not incumbent.chain or chain_table(incumbent.chain) == chain_table(chain):
+    if not incumbent or not incumbent.chain or _are_alike(incumbent.chain, chain):
         return compete(chain, incumbent)
     challenger = compete(chain, None)
     if force:
@@ -114,6 +129,10 @@ def run_round(
     passed, why = gate.judge_chain(challenger.verdicts, defender.verdicts)
     outcome = challenger if passed else defender
     return replace(outcome, reason=f"the chain {chain.name} {why}; {outcome.reason}")
+
+
+def _are_alike(one: Chain, other: Chain) -> bool:
+    return chain_table(one.without_teacher()) == chain_table(other.without_teacher())
 
 
 def _studied(syllabus: Syllabus) -> Syllabus:
@@ -131,9 +150,13 @@ def _studied(syllabus: Syllabus) -> Syllabus:
     return syllabus
 
 
-def _why_stale(incumbent: Incumbent, syllabus: Syllabus) -> str:
+def _why_stale(incumbent: Incumbent, syllabus: Syllabus, taught: Tutored | None) -> str:
     if not incumbent.up_to_date:
-        return "the human labels have changed"
+        return f"the human labels{', topics or teacher' * bool(taught)} have changed"
+    if taught and incumbent.recipe.startswith(TEACHER):
+        return (
+            taught.news if incumbent.recipe == taught.candidate.name else "the teacher has changed"
+        )
     if syllabus.pool.given and abs(none_share(syllabus) - incumbent.none_share) > _NONE_SHIFT:
         return f"about {none_share(syllabus):.0%} of the stream now fits no topic"
     return ""

@@ -19,7 +19,7 @@ _LEAST_NONE = 0.3  # with one topic
 
 def surveyed(syllabus: Syllabus, pool: Pool) -> Syllabus:
     """With examples of `(none)` from `pool`, if a part of it clearly fits no topic."""
-    examples = _with_none_class(syllabus.examples)
+    examples = with_none_class(syllabus.examples)
     guides = _guides(syllabus)
     even = examples.take(guides)
     none = examples.labels.index(NONE)
@@ -62,7 +62,7 @@ def _guides(syllabus: Syllabus) -> Array:
     return np.flatnonzero(chosen if spared else even)
 
 
-def _with_none_class(examples: Examples) -> Examples:
+def with_none_class(examples: Examples) -> Examples:
     if NONE in examples.labels:
         return examples
     targets = np.pad(examples.targets, ((0, 0), (0, 1)))

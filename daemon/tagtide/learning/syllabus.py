@@ -20,6 +20,7 @@ from tagtide.compiled.arrays import Array
 from tagtide.learning.counting import Counted, count_corpus
 
 SURVEYED = "surveyed"  # as `given`: a pool document that the survey labelled
+TAUGHT = "taught"  # likewise: a topic's definition, or a document that a teacher labelled
 _FEWEST_CLASSES = 10  # fewer save little work
 _ENOUGH_TO_TEST = 30
 
@@ -80,9 +81,10 @@ class Syllabus:
     @cached_property
     def testable(self) -> Array:
         """Corrections are a model's mistakes, so they judge models only if little else can."""
-        fair = ~self.surplus & (self.given != CORRECTION)
+        usable = ~self.surplus & (self.given != TAUGHT)
+        fair = usable & (self.given != CORRECTION)
         enough = (fair & (self.given != SURVEYED)).sum() >= _ENOUGH_TO_TEST
-        return np.asarray(fair if enough else ~self.surplus)
+        return np.asarray(fair if enough else usable)
 
 
 def make_syllabus(

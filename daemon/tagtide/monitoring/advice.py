@@ -135,6 +135,12 @@ def unproven_precision(learning: LearningOverview) -> str | None:
     )
 
 
+def troubled_teacher(learning: LearningOverview) -> str | None:
+    if not learning.teacher_error:
+        return None
+    return f"the teacher had trouble ({learning.teacher_error}); the next round tries again"
+
+
 def drift(learning: LearningOverview) -> str | None:
     if not learning.drift or not learning.drift.warnings:
         return None

@@ -42,10 +42,15 @@ class LearningOverview(msgspec.Struct, frozen=True, kw_only=True):
     human_labels: int
     topics: dict[str, int]
     withheld_topics: list[str]  # too few examples to publish
+    teacher: str  # the one that the last round went by; empty if it needed none
+    teacher_error: str
+    model_labelled: int  # documents, by that teacher
+    scarce_topics: list[str]  # it found little of these
     feedback_waiting: bool
     pool_documents: int
     pool_bytes: int
     retraining_now: bool
+    retraining_step: str
     last_round: Round | None
     drift: Drift | None
 
@@ -62,6 +67,7 @@ def learning_overview(stream: Server) -> LearningOverview:
         threshold = cut.threshold if cut.threshold <= 1 else None
         precision = Precision(wanted, threshold, cut.coverage, cut.audits_needed)
     withheld = {*topics.paths(live.withheld)} - {*map(topics.path, live.topic_ids)} if live else ()
+    teaching = (last := standing.finished_round) and last.teaching
     return LearningOverview(
         model=standing.live,
         model_age_seconds=max(0.0, server_time(store) - live.published_at) if live else None,
@@ -76,10 +82,15 @@ def learning_overview(stream: Server) -> LearningOverview:
         human_labels=count_labels(store, topics).total(),
         topics=sizes,
         withheld_topics=sorted(sizes.keys() & withheld),
+        teacher=teaching.teacher if teaching else "",
+        teacher_error=teaching.trouble if teaching else "",
+        model_labelled=teaching.documents if teaching else 0,
+        scarce_topics=sorted(set(map(topics.path, live.scarce)) - {""}) if live else [],
         feedback_waiting=feedback_waits(stream),
         pool_documents=pool_size(store),
         pool_bytes=standing.pool_bytes,
         retraining_now=running,
+        retraining_step=standing.step * running,
         last_round=_last_round(standing, running),
         drift=read_drift(store, topics),
     )

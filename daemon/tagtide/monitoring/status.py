@@ -86,6 +86,7 @@ def gather_status(server: Server, settings: Settings) -> Status:
             for kind in each | warnings
         }
     warnings |= {"retraining": advice.failed_retraining(learning), "drift": advice.drift(learning)}
+    warnings["teacher"] = advice.troubled_teacher(learning)
     warnings["precision"] = advice.unproven_precision(learning)
     counts = ("backlog", "unread", "pending", "input", "labels", "dead", "revisions")
     return Status(

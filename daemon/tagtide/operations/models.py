@@ -64,6 +64,7 @@ def retrain(project: Project, chain: str | None = None, waiting: Waiting = lambd
     from tagtide.retraining.chains import chain_record
     from tagtide.retraining.process import retrain_now
     from tagtide.retraining.readiness import obstacle
+    from tagtide.retraining.teachers import teacher_record
 
     project.catch_up()
     if lack := obstacle(project.streams):
@@ -71,8 +72,10 @@ def retrain(project: Project, chain: str | None = None, waiting: Waiting = lambd
     store, before, result = project.store, read_standing(project.store).chain, None
     if chain := chain or (project.settings.chain if before is None else None):
         remember(store, "chain", chain_record(chain))
+    if project.settings.teacher:
+        remember(store, "teacher", teacher_record(project.settings.teacher))
     try:
-        result = retrain_now(store, project.settings, waiting)
+        result = retrain_now(store, msgspec.structs.replace(project.settings, teacher=""), waiting)
     finally:
         if chain and (result is None or result.outcome == "failed"):
             remember(store, "chain", before or "")

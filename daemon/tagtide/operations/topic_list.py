@@ -33,6 +33,8 @@ class TopicInfo(msgspec.Struct, frozen=True, kw_only=True):
     labels: int  # its children's included
     keywords: tuple[str, ...]
     description: str
+    suggested_keywords: tuple[str, ...]  # from the pool, by the live model
+    found_little: bool  # by the teacher, when it has next to no labels
     published: bool  # the live model can give it
     held_out: int
     precision: float | None
@@ -47,6 +49,7 @@ def list_topics(project: Project) -> list[TopicInfo]:
     sizes = sizes_with_children(project, topics)
     scores, confused = _quality(store, live and live.outcomes, standing.topics)
     published = implied(frozenset(map(topics.path, live.topic_ids))) | {NONE} if live else ()
+    suggested = live.keywords if live else {}
 
     def info(number: int, size: int) -> TopicInfo:
         name, topic = topics.path(number), topics.records.get(number, Topic(NONE))
@@ -56,6 +59,10 @@ def list_topics(project: Project) -> list[TopicInfo]:
             labels=size,
             keywords=topic.keywords,
             description=topic.description,
+            suggested_keywords=tuple(
+                w for w in suggested.get(number, ()) if w not in topic.keywords
+            ),
+            found_little=bool(live and number in live.scarce),
             published=name in published,
             held_out=score.documents,
             precision=round(score.precision, 4) if score.documents else None,

@@ -82,7 +82,7 @@ class RoundProcess:
             self._job.close()
 
     def _give_up_lease(self) -> None:
-        self._lease.transaction().do("HDEL", STANDING, "unfinished_round").commit()
+        self._lease.transaction().do("HDEL", STANDING, "unfinished_round", "step").commit()
         self._lease.release()
 
     def _failure(self, cause: str) -> Round:
@@ -97,12 +97,17 @@ class RoundProcess:
         )
 
 
-def retrain_now(store: Server, settings: Settings, waiting: Callable[[], None]) -> Round:
+def retrain_now(
+    store: Server,
+    settings: Settings,
+    waiting: Callable[[], None],
+    running: Callable[[], None] = lambda: None,
+) -> Round:
     """Run a round to its end. If another is running, call `waiting` once and go after it."""
     retraining = RoundProcess(wait_for_lease(store, waiting), settings)
     try:
         while not (result := retraining.poll(_WAIT_SECONDS)):
-            pass
+            running()
     except BaseException:
         retraining.cancel()
         raise

@@ -6,39 +6,61 @@ from contextlib import suppress
 from tagtide.chain.document import Document
 from tagtide.chain.topics import NONE
 from tagtide.errors import ConfigError, DocumentError
+from tagtide.learning.candidates import TEACHER
 from tagtide.redis.server import Server
 from tagtide.runtime.settings import Settings
 from tagtide.store.inputs import layout_in_use
 from tagtide.store.labels import topic_sizes
 from tagtide.store.pool import Bounds, add_to_pool, pool_size
+from tagtide.store.standing import Standing
+from tagtide.store.topics import read_topics
+from tagtide.store.versions import Version, get_version
 from tagtide.transport.inspection import inspect_stream
 from tagtide.transport.streams import scan
 
 # With these, one topic is enough: the stream shows what the rest looks like.
 _LONE_TOPIC_EXAMPLES, _LONE_TOPIC_POOL = 10, 200
+LEAST_GROWTH = 50  # documents, to be worth a round before its time
 _AT_ONCE = 500
 
 
 def obstacle(streams: Sequence[Server]) -> ConfigError | None:
     """Why no model can be trained, if none can."""
     store = streams[0].store
-    sizes = topic_sizes(store)
-    if len(sizes) >= 2:
+    sizes, listed = topic_sizes(store), read_topics(store).declared_leaves()
+    if len(listed.union(sizes)) >= 2:
         return None
-    found = "no human labels"
-    for topic, size in sizes.items():
-        found = f"human labels of only one topic, {topic}"
-        if (
-            topic != NONE
-            and size >= _LONE_TOPIC_EXAMPLES
-            and _unlabeled(streams) >= _LONE_TOPIC_POOL
-        ):
-            return None
+    found, needed = (
+        "no human labels",
+        f"about ten examples of each of two topics, or of one topic and {NONE}",
+    )
+    for topic in listed.union(sizes):
+        found = f"human labels of only one topic, {topic}" if sizes else f"only one topic, {topic}"
+        if topic in listed or (topic != NONE and sizes[topic] >= _LONE_TOPIC_EXAMPLES):
+            if _unlabeled(streams) >= _LONE_TOPIC_POOL:
+                return None
+            needed = f"{_LONE_TOPIC_POOL} documents in its stream, or {needed}"
     return ConfigError(
-        f"the project {store.keys.input} has {found}, and needs about ten examples of each of "
-        f"two topics, or of one topic and {NONE}",
+        f"the project {store.keys.input} has {found}, and needs {needed}, or a list of topics",
         "learn",
     )
+
+
+def learns_from_input(store: Server, standing: Standing, settings: Settings) -> bool:
+    """Whether a round needs news that no worker has put in the pool."""
+    if live := get_version(store, standing.live):
+        return settings.burst and is_taught(live)
+    return len(topic_sizes(store)) < 2 or bool(read_topics(store).declared_leaves())
+
+
+def is_taught(version: Version) -> bool:
+    return version.recipe.startswith(TEACHER)
+
+
+def is_outgrown(live: Version, streams: Sequence[Server], settings: Settings) -> bool:
+    """Whether a teacher taught it from far less news than there is now."""
+    known = 2 * live.unlabeled + LEAST_GROWTH
+    return is_taught(live) and known <= min(_unlabeled(streams), settings.pool_size)
 
 
 def _unlabeled(streams: Sequence[Server]) -> int:

@@ -20,25 +20,29 @@ from tagtide.chain.stages import Chain
 from tagtide.chain.state import as_saved
 from tagtide.corpus.summary import counted
 from tagtide.errors import DocumentError, ModelFileError
+from tagtide.learning.consulting import Tuition
 from tagtide.learning.rounds import Incumbent, Outcome, run_round
+from tagtide.learning.syllabus import SURVEYED
 from tagtide.redis.server import Server
 from tagtide.retraining.chains import recorded_chain
 from tagtide.retraining.counts import label_changes, store_counts
 from tagtide.retraining.measuring import measure
-from tagtide.retraining.readiness import fill_pool
+from tagtide.retraining.readiness import fill_pool, learns_from_input
+from tagtide.retraining.teachers import project_tuition, teacher_record, with_remembered
 from tagtide.runtime.settings import Settings
 from tagtide.store.blobs import write_blob, write_packed
 from tagtide.store.erasure import finish_erasure
 from tagtide.store.inputs import layout_in_use
-from tagtide.store.labels import HumanLabels, read_labels, topic_sizes
+from tagtide.store.labels import HumanLabels, read_labels
 from tagtide.store.lease import Lease
 from tagtide.store.models import Learned, load_version, taught_pool
 from tagtide.store.pool import read_pool
-from tagtide.store.records import STANDING, CandidateScore, Inputs, Round
+from tagtide.store.records import STANDING, CandidateScore, Inputs, Round, Teaching
 from tagtide.store.standing import read_standing
 from tagtide.store.versions import Outcomes, Version, get_version, list_versions, publish, sweep
 from tagtide.transport.inspection import server_time
 
+_LONGEST_TROUBLE = 600
 _HELD = "a rollback holds the live model, until it is released"
 
 
@@ -62,13 +66,20 @@ class Retraining:
             read_labels(store),
         )
 
-        outcome, left_out = self._contest(inputs, live, labels)
-        if live and (outcome.model is None or outcome.model.chain != recorded_chain(inputs.chain)):
+        chain = recorded_chain(inputs.chain)
+        if self.settings.teacher and (inputs.teacher or chain.teacher):  # for this round only
+            inputs = replace(inputs, teacher=teacher_record(self.settings.teacher))
+        tuition, trouble = project_tuition(self.lease, inputs.teacher, chain, labels.topics)
+        outcome, left_out = self._contest(inputs, live, labels, tuition)
+        if live and (outcome.model is None or outcome.model.chain != chain.without_teacher()):
             inputs = self._stay_with_chain(live, inputs)
         store_counts(self.lease, outcome.counts, labels, inputs)
 
         reason = "; ".join([outcome.reason, *left_out])
         result = replace(self._report(reason), candidates=_scores(outcome), inputs=inputs)
+        if found := outcome.findings:
+            trouble = (trouble or found.trouble)[:_LONGEST_TROUBLE]
+            result = replace(result, teaching=Teaching(found.teacher, found.documents, trouble))
         if outcome.model is None:
             self._keep(result)
             if live:
@@ -87,17 +98,20 @@ class Retraining:
         if standing.forgetting:
             finish_erasure(self.lease, self.streams, layout_in_use(store, self.settings.layout))
         sweep(self.lease)
-        if not standing.live and len(topic_sizes(store)) < 2:
+        if learns_from_input(store, standing, self.settings):
             fill_pool(self.streams, self.settings)
 
     def _contest(
-        self, inputs: Inputs, live: Version | None, labels: HumanLabels
+        self, inputs: Inputs, live: Version | None, labels: HumanLabels, tuition: Tuition | None
     ) -> tuple[Outcome, list[str]]:
         """With remarks on what was left out. One unreadable page must not fail every round."""
         store, chain = self.lease.store, recorded_chain(inputs.chain)
-        labelled, pool = list(labels.documents.values()), list(read_pool(store).values())
-        incumbent = _incumbent(store, live, inputs)
-        run = partial(run_round, chain, declared=_declared(labels), force=self.settings.force)
+        labelled, incumbent = list(labels.documents.values()), _incumbent(store, live, inputs)
+        earlier = [each for each in incumbent.pool if each.given != SURVEYED] if incumbent else []
+        pool = with_remembered(self.lease, read_pool(store), earlier)
+        run = partial(
+            run_round, chain, declared=_declared(labels), force=self.settings.force, tuition=tuition
+        )
         remarks = [f"{counted(len(labels.missing), 'label')} left out, as the text is missing"]
         remarks *= bool(labels.missing)
         with suppress(DocumentError):
@@ -128,6 +142,7 @@ class Retraining:
         check_model(Model.from_bytes(data))  # as the workers will load it
         positions = {key: label.position for key, label in labels.labels.items()}
         learned = Learned(positions, fingerprints(outcome.pool).tolist(), outcome.verdicts)
+        found, number = outcome.findings, labels.topics.ensure
         previous = live.version if live else ""
         version = Version(
             version=model.version,
@@ -140,8 +155,10 @@ class Retraining:
             reason=result.reason,
             candidates=result.candidates,
             topics=model.labels,
-            topic_ids=list(map(labels.topics.ensure, model.labels)),
-            withheld=list(map(labels.topics.ensure, outcome.withheld)),
+            topic_ids=list(map(number, model.labels)),
+            withheld=list(map(number, outcome.withheld)),
+            scarce=list(map(number, found.scarce)) if found else [],
+            keywords={number(name): more for name, more in found.keywords.items()} if found else {},
             human_labels=len(positions),
             unlabeled=len(outcome.pool),
             inputs=result.inputs,

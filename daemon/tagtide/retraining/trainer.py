@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -30,15 +31,18 @@ def main() -> None:
 def _run(job: bytes) -> str:
     # Imported here, so that it is done at low priority too.
     from tagtide.errors import TagtideError
+    from tagtide.progress import watched_by
     from tagtide.retraining.round import Retraining
+    from tagtide.retraining.steps import noted
     from tagtide.runtime.settings import Settings
     from tagtide.store.lease import Lease
 
     try:
         token, settings = msgspec.json.decode(job, type=tuple[str, Settings])
         streams = settings.connect_all()
-        with streams[0].explained():
-            Retraining(Lease(streams[0].store, token), streams, settings).run()
+        lease = Lease(streams[0].store, token)
+        with streams[0].explained(), watched_by(partial(noted, lease)):
+            Retraining(lease, streams, settings).run()
     except TagtideError as error:
         return str(error)
     except MemoryError:

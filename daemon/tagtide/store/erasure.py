@@ -19,6 +19,7 @@ from tagtide.store.inputs import applied_up_to, own_document
 from tagtide.store.labelling import pages
 from tagtide.store.lease import Lease
 from tagtide.store.ledger import Ledger, earlier_key, edit, list_changes
+from tagtide.store.memory import drop_memories
 from tagtide.store.models import taught_pool
 from tagtide.store.outbox import relay
 from tagtide.store.records import (
@@ -72,6 +73,7 @@ def finish_erasure(lease: Lease, streams: Sequence[Server], layout: Layout) -> N
                 record = msgspec.structs.replace(version, pool=write_packed(lease, kept))
                 lease.write("HSET", VERSIONS, version.version, msgspec.json.encode(record))
     sweep(lease)
+    drop_memories(lease, lambda key: b"%d" % key in forgotten)
     relay(store, patient=False)
     for stream in streams:
         for key, entry, fields in _letters_and_applied_feedback(stream):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -24,6 +24,8 @@ from tagtide.store.records import (
     whole_hash,
 )
 from tagtide.store.topics import parts_of
+
+Key = TypeVar("Key")
 
 _PAGE = 500
 
@@ -148,6 +150,6 @@ def _same(label: Label | None, other: Label | None) -> bool:
     return (label and replace(label, override="")) == (other and replace(other, override=""))
 
 
-def pages(keys: Sequence[int]) -> list[Sequence[int]]:
+def pages(keys: Sequence[Key]) -> list[Sequence[Key]]:
     keys = list(dict.fromkeys(keys))
     return [keys[first : first + _PAGE] for first in range(0, len(keys), _PAGE)]

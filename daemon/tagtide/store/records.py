@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from tagtide.chain.document import EXAMPLE, Document
 from tagtide.errors import ServerError
@@ -17,6 +18,7 @@ BEGINNING = "0-0"
 STANDING, TOPICS, POOL, VERSIONS = "learning", "topics", "pool", "models"
 LABELS, TEXTS, COUNTS, OVERRIDES = "human:given", "human:texts", "human:counts", "human:overrides"
 HISTORY, FORGOTTEN, OUTBOX, LEASE = "history", "forgotten", "outbox", "lease"
+MEMORY = "teacher"
 
 _PAGE = 500
 
@@ -44,10 +46,11 @@ class Inputs(msgspec.Struct, frozen=True):
     pool: int = 0
     chain: str = ""
     topics: str = ""
+    teacher: str = ""
 
     def teach_alike(self, other: "Inputs") -> bool:
         """Whether people have changed nothing between the two."""
-        return (self.labels, self.chain, self.topics) == (other.labels, other.chain, other.topics)
+        return replace(self, pool=other.pool) == other
 
 
 class CandidateScore(msgspec.Struct, frozen=True):
@@ -55,6 +58,14 @@ class CandidateScore(msgspec.Struct, frozen=True):
     incumbent: bool
     held_out: float | None  # the share of held-out labels that it got right
     error: str = ""
+
+
+class Teaching(msgspec.Struct, frozen=True):
+    """What a teacher did in a round."""
+
+    teacher: str
+    documents: int  # model-labelled
+    trouble: str = ""
 
 
 class Round(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,6 +77,7 @@ class Round(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float
     candidates: list[CandidateScore] = []
     inputs: Inputs = Inputs()
+    teaching: Teaching | None = None
 
 
 def content(document: Document) -> bytes:

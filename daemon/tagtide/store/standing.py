@@ -28,8 +28,10 @@ class Standing(msgspec.Struct, frozen=True):
     held: bool = False
     measured: str = ""  # differs each time that a model is measured
     forgetting: bool = False  # an erasure has begun, and is to be finished
+    step: str = ""  # what a running round is at, if that is slow
     # The rest are JSON.
     chain: str | None = None  # empty for the default chain; None until one is chosen
+    teacher: str = ""  # empty for the chain's own, or else the usual one
     layout: str = ""
     counts: str = ""
     last_round: str = ""
@@ -37,7 +39,7 @@ class Standing(msgspec.Struct, frozen=True):
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(self.labels, self.pool_added, self.chain or "", self.meaning)
+        return Inputs(self.labels, self.pool_added, self.chain or "", self.meaning, self.teacher)
 
     @property
     def finished_round(self) -> Round | None:

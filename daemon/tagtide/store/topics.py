@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tagtide.chain.topics import NONE, PATH, without_ancestors
+from tagtide.chain.topics import NONE, PATH, TopicRow, lineage, without_ancestors
 from tagtide.corpus.labels import label_key, spellings
 from tagtide.errors import DocumentError
 from tagtide.redis.server import Server
@@ -68,6 +68,16 @@ class Topics:
     def __iter__(self) -> Iterator[int]:
         """The IDs of those that have not been merged or removed."""
         return iter(self._children.values())
+
+    def rows(self) -> dict[str, TopicRow]:
+        """By ID."""
+        records = ((number, self.records[number]) for number in self)
+        return {str(n): TopicRow(self.path(n), it.keywords, it.description) for n, it in records}
+
+    def declared_leaves(self) -> set[str]:
+        """The paths of the declared topics that have none under them."""
+        paths = {self.path(number) for number in self if self.records[number].declared}
+        return paths - {above for path in paths for above in lineage(path)[:-1]}
 
     def current(self, number: int) -> int:
         """What the ID stands for now: a topic, `NO_TOPIC` or `GONE`."""

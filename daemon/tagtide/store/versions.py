@@ -30,6 +30,8 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
     topics: list[str]  # as they were called then
     topic_ids: list[int]
     withheld: list[int] = []  # the topics that had too few examples
+    scarce: list[int] = []  # those that a teacher found little of
+    keywords: dict[int, list[str]] = {}  # more for each topic, from the pool
     human_labels: int
     unlabeled: int
     inputs: Inputs

@@ -3,6 +3,7 @@
 import random
 
 from tagtide.chain.document import Document
+from tagtide.chain.topics import TopicRow
 
 _TOPICS = {
     "sport": "足球 篮球 联赛 冠军 教练 球员 football league coach striker",
@@ -23,6 +24,11 @@ ODD = [
     Document(html="<p>足球<b><i>league</p></b><script>if (a<b) {"),
     Document(text="足球 bank，" * 500),
 ]
+
+
+def topic(name: str) -> TopicRow:
+    """With some of its words as keywords."""
+    return TopicRow(name, tuple(_TOPICS.get(name, "").split()[::3]))
 
 
 def _news(per_label: int, seed: int) -> list[Document]:

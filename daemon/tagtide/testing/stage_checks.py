@@ -13,7 +13,7 @@ from tagtide.compiled.arrays import Matrix
 from tagtide.testing import sample
 from tagtide.testing.comparing import ROUNDING, alike, require, snapshot
 from tagtide.testing.subjects import Subject
-from tagtide.testing.trials import TRIALS, ServingTrial, Trial
+from tagtide.testing.trials import TRIALS, ServingTrial, TeacherTrial, Trial
 
 
 def _trial(subject: Subject, labelled: list[Document] | None = None, soft: bool = False) -> Trial:
@@ -72,8 +72,8 @@ def one_seed_one_result(subject: Subject) -> None:
 
 def empty_documents(subject: Subject) -> None:
     _learns_and_tags(subject, sample.EMPTY)
-    if subject.kind == "recipe":  # the smallest pool that the core hands over
-        TRIALS["recipe"](subject.chain, sample.TRAIN, sample.EMPTY[:1]).learn()
+    if subject.kind in ("recipe", "teacher"):  # the smallest pool that the core hands over
+        TRIALS[subject.kind](subject.chain, sample.TRAIN, sample.EMPTY[:1]).learn()
     elif subject.kind != "classifier":  # which the core spares an empty batch
         _exercise(_trial(subject), [])
 
@@ -196,10 +196,33 @@ def _without_last_label(examples: Examples) -> tuple[Examples, Examples]:
     return early, examples.take(np.flatnonzero(~is_early))
 
 
+def one_topic(subject: Subject) -> None:
+    _exercise(_trial(subject, [d for d in sample.TRAIN if d.label == sample.LABELS[0]]))
+
+
+def remembers_no_text(subject: Subject) -> None:
+    trial = cast(TeacherTrial, _trial(subject))
+    trial.learn()
+    entries = trial.brief.memory.entries
+    require(
+        all(type(key) is str and type(value) is bytes for key, value in entries.items()),
+        "its memory must map strings to bytes",
+    )
+    kept = b" ".join(key.encode() + value for key, value in entries.items())
+    require(
+        not any(document.title.encode() in kept for document in sample.POOL),
+        "its memory holds a document's text; keep only what it made of it, under `brief.keys`",
+    )
+    trial.learn()  # the next round finds that memory
+
+
 def guesses_mostly_right(subject: Subject) -> None:
     guesses = _trial(subject).learn()["guesses"]
     truth = np.array([sample.LABELS.index(document.label) for document in sample.POOL])
     guessed = guesses.any(axis=1)
+    require(
+        guessed.any() or subject.kind == "recipe", "it has no belief about any of the easy news"
+    )
     right = np.count_nonzero((guesses.argmax(axis=1) == truth)[guessed])
     require(
         right >= sample.PASS_MARK * guessed.sum(),

@@ -14,8 +14,8 @@ from tagtide.testing.subjects import Subject, broken_named, entries_named, subje
 
 _SERVING = {"reader", "tokenizer", "weighter", "classifier"}
 _LABELLED = {"selector", "weighter", "classifier", "recipe"}
-_STAGES = _SERVING | _LABELLED
-_IN_A_MODEL = _STAGES - {"recipe"} | {"chain"}
+_STAGES = _SERVING | _LABELLED | {"teacher"}
+_IN_A_MODEL = _STAGES - {"recipe", "teacher"} | {"chain"}
 
 # Each check's name, the traits that call for it, and its function.
 _CHECKS: list[tuple[str, set[str], Callable[[Subject], None]]] = [
@@ -26,7 +26,7 @@ _CHECKS: list[tuple[str, set[str], Callable[[Subject], None]]] = [
     ("one seed, one model", {"chain"}, model_checks.one_seed_one_model),
     ("empty documents", _STAGES, stage_checks.empty_documents),
     ("unusual text", _STAGES, stage_checks.unusual_text),
-    ("two labels", _LABELLED, stage_checks.two_labels),
+    ("two labels", _LABELLED | {"teacher"}, stage_checks.two_labels),
     ("a label with one example", _LABELLED, stage_checks.label_with_one_example),
     ("soft labels", _LABELLED, stage_checks.soft_labels),
     ("alone and in a batch", _SERVING, stage_checks.alone_and_in_a_batch),
@@ -36,7 +36,9 @@ _CHECKS: list[tuple[str, set[str], Callable[[Subject], None]]] = [
     ("serves without its files", {"reads files"}, stage_checks.serves_without_its_files),
     ("update equals fit", {"updatable"}, stage_checks.update_equals_fit),
     ("update takes back", {"updatable"}, stage_checks.update_takes_back),
-    ("learns easy news", {"recipe"}, stage_checks.guesses_mostly_right),
+    ("one topic", {"teacher"}, stage_checks.one_topic),
+    ("remembers no text", {"teacher"}, stage_checks.remembers_no_text),
+    ("learns easy news", {"recipe", "teacher"}, stage_checks.guesses_mostly_right),
     ("learns easy news", _IN_A_MODEL, model_checks.learns_easy_news),
     ("save and load", _IN_A_MODEL, model_checks.save_and_load),
 ]

@@ -17,8 +17,10 @@ from tagtide.chain.spec import load_chain
 from tagtide.chain.stages import Chain, Tokenizer
 from tagtide.chain.state import State, as_saved
 from tagtide.compiled.arrays import Array, Matrix
+from tagtide.learning.consulting import Tuition, definition, make_brief
 from tagtide.learning.counting import count_corpus, count_documents
 from tagtide.learning.fitting import fit
+from tagtide.testing import sample
 from tagtide.testing.comparing import ROUNDING, require
 from tagtide.text.spans import Spans, Text
 
@@ -200,6 +202,23 @@ class RecipeTrial(Trial):
         return {"guesses": guesses}
 
 
+class TeacherTrial(Trial):
+    kind = "teacher"
+
+    def _prepare(self, labelled: list[Document], unlabeled: list[Document]) -> None:
+        topics = {name: sample.topic(name) for name in sorted({each.label for each in labelled})}
+        counted = count_corpus(self.chain, list(map(definition, topics.values())), unlabeled, SEED)
+        rows = np.arange(len(counted.unlabeled))
+        self.brief = make_brief(Tuition(self.stage, topics), self.chain, counted, rows)
+        self.material = self.brief.pool
+
+    def learn(self) -> State:
+        beliefs = _table(self.stage.advise(self.brief), self.brief.no_beliefs().shape, "`advise`")
+        require((beliefs >= 0).all(), "a belief must not be negative")
+        require((beliefs.sum(axis=1) <= 1 + ROUNDING).all(), "a row must sum to at most 1")
+        return {"guesses": beliefs}
+
+
 TRIALS: dict[str, type[Trial]] = {
     "reader": ReaderTrial,
     "tokenizer": TokenizerTrial,
@@ -207,6 +226,7 @@ TRIALS: dict[str, type[Trial]] = {
     "weighter": WeighterTrial,
     "classifier": ClassifierTrial,
     "recipe": RecipeTrial,
+    "teacher": TeacherTrial,
 }
 
 

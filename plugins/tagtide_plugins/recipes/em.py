@@ -45,14 +45,14 @@ class Em(Recipe):
         anchor = self.anchor * standardized(lesson.first_scores)
         beliefs = beliefs_from(lesson.first_scores)
         shares = estimate_shares(beliefs)
-        bayes = _Bayes(lesson)
+        bayes = Bayes(lesson)
         for _ in track(range(self.steps), "Learning from the pool"):
             scores = standardized(bayes.score_pool(beliefs)) + anchor
             beliefs = with_shares(beliefs_from(scores), shares)
         return beliefs
 
 
-class _Bayes:
+class Bayes:
     def __init__(self, lesson: Lesson) -> None:
         labelled = lesson.labelled
         weights = _key_terms(vstack([labelled.matrix, lesson.unlabeled.matrix], format="csr"))

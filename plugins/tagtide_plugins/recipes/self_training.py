@@ -39,13 +39,13 @@ class SelfTraining(Recipe):
         random = np.random.default_rng(lesson.labelled.seed)
         guesses = Em(anchor=_EM_ANCHOR, weight=self.weight).teach(lesson)
         for _ in track(range(self.steps), "Self-training"):
-            learned, human = _cross_score(lesson, guesses, random.permutation(len(guesses)))
+            learned, human = cross_score(lesson, guesses, random.permutation(len(guesses)))
             scores = standardized(learned) + self.anchor * standardized(human)
             guesses = guesses_from(beliefs_from(scores), self.weight)
         return guesses
 
 
-def _cross_score(lesson: Lesson, guesses: Array, shuffled: Array) -> tuple[Array, Array]:
+def cross_score(lesson: Lesson, guesses: Array, shuffled: Array) -> tuple[Array, Array]:
     learned, human = np.empty_like(guesses), np.empty_like(guesses)
     for half in np.array_split(shuffled, min(2, len(shuffled))):
         others = guesses.copy()

@@ -6,11 +6,12 @@ from pathlib import Path
 from tagtide.plugin import Stage, hookimpl
 from tagtide_embeddings.classifier import Embeddings
 from tagtide_embeddings.encoder import fetch_encoder
+from tagtide_embeddings.teacher import EncoderTeacher
 
 
 @hookimpl
 def register_stages() -> dict[str, type[Stage]]:
-    return {"embeddings": Embeddings}
+    return {"embeddings": Embeddings, "encoder": EncoderTeacher}
 
 
 @hookimpl

@@ -19,7 +19,7 @@ _SAME_ENCODER = 0.999  # cosine
 class Embeddings(Classifier):
     """A linear model on sentence embeddings from a pretrained encoder."""
 
-    model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    model: str = encoder.USUAL
     folder: Path | None = None
     max_tokens: Annotated[int, Meta(ge=8, le=512)] = 128
     alpha: Annotated[float, Meta(ge=1e-6, le=1e6)] = 3.0

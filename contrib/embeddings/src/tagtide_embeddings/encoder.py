@@ -19,6 +19,7 @@ from tagtide.plugin import Array, ChainError, track
 
 T = TypeVar("T")
 
+USUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ARCHITECTURES = ("bert", "distilbert", "mpnet", "roberta", "xlm-roberta")
 _CONFIG, _WEIGHTS, _TOKENIZER = _REQUIRED = ("config.json", "model.safetensors", "tokenizer.json")
 _POOLING = "1_Pooling/config.json"
@@ -38,13 +39,15 @@ def fetch_encoder(name: str) -> None:
     """Download a sentence encoder from the Hugging Face hub, for models that name it."""
     with _explained(name):
         if not _is_local(name):
-            from huggingface_hub import errors, hf_hub_download
+            from huggingface_hub import errors
+
+            from tagtide_embeddings.downloading import download
 
             # File by file, since a snapshot draws a bar in the log even when all is cached.
             for file in _REQUIRED:
-                hf_hub_download(name, file)
+                download(name, file)
             with suppress(errors.EntryNotFoundError):
-                hf_hub_download(name, _POOLING)
+                download(name, _POOLING)
 
 
 def _is_local(source: Path | str) -> bool:
@@ -69,8 +72,7 @@ def _explained(source: Path | str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise ChainError(
-            f"the classifier 'embeddings' needs {error.name}; "
-            "install tagtide-embeddings with its dependencies"
+            f"the encoder needs {error.name}; install tagtide-embeddings with its dependencies"
         ) from error
     except (OSError, ValueError) as error:
         reason = str(error).strip().partition("\n")[0].rstrip(".")

@@ -1,11 +1,10 @@
 """`tagtide demo`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagtide.cli.commands.models import print_round
 from tagtide.cli.terminal import print_table
 
 if TYPE_CHECKING:
@@ -16,13 +15,16 @@ commands = typer.Typer()
 _SHOWN = 6
 _NEXT = """
 The sample's topics are clear-cut, so expect lower figures from real news. To try yours:
-  tagtide learn labelled.jsonl   # about ten documents a topic
-  tagtide run                    # tags the stream, and retrains as it goes
-  tagtide send news.jsonl        # in another terminal; `tagtide tail` follows the labels"""
+  tagtide topics import topics.csv   # a name and about five keywords in each row
+  tagtide run                        # tags the stream, and retrains as it goes
+  tagtide send news.jsonl            # in another terminal; `tagtide tail` follows the tags
+  tagtide review                     # labels make it better, and measure it"""
 
 
 @commands.command()
-def demo() -> None:
+def demo(
+    serve: Annotated[bool, typer.Option("--serve", help="Then open the console on it.")] = False,
+) -> None:
     """See the whole loop in seconds, on a throwaway server and a bundled sample."""
     from tagtide.operations.demo import Demo, load_sample
     from tagtide.redis.embedded import throwaway_server
@@ -32,34 +34,38 @@ def demo() -> None:
     sample = load_sample()
     with throwaway_server("news") as server, server.explained():
         where = "fakeredis, in process" if server.address == "fakeredis" else "a throwaway server"
-        print(f"{sum(map(len, sample))} model-written, model-labelled headlines, on {where}.")
-        _tell(Demo(server), sample)
+        print(
+            f"{len(sample.unlabeled) + len(sample.test)} model-written, model-labelled headlines, on {where}."
+        )
+        _tell(steps := Demo(server), sample)
+        if serve:
+            from tagtide.web import server as web
+
+            with steps.running() as project:
+                _heading("4. Open the console at this link. Ctrl-C ends it, and keeps nothing")
+                web.serve(project)
     print(_NEXT)
 
 
 def _tell(steps: "Demo", sample: "Sample") -> None:
-    topics = dict.fromkeys(document.label for document in sample.labelled)
-    _heading(f"1. Learn {len(sample.labelled)} labels: {', '.join(topics)}")
+    _heading(f"1. Name {len(sample.topics)} topics, with no labels")
+    print_table(["topic", "keywords"], [(it.name, "; ".join(it.keywords)) for it in sample.topics])
     print("(The first run on a machine also compiles code, which takes longer.)", flush=True)
-    steps.learn(sample.labelled)
-    print(f"The first model is {steps.retrain().model}.")
-    before = steps.stream(sample.test, pooled=False)
+    steps.declare(sample.topics)
+    print(f"The first model, of the keywords alone, is {steps.retrain().model}.")
+    before = _accuracy(steps.stream(sample.test, pooled=False))
 
-    _heading(f"2. Stream {len(sample.unlabeled)} headlines with no labels through a worker")
-    shown = steps.stream(sample.unlabeled, pooled=True)[:_SHOWN]
-    rows = [(each.document.title, each.label, f"{each.score:.2f}") for each in shown]
-    print_table(["headline", "label", "score"], rows)
+    _heading(f"2. Stream {len(sample.unlabeled)} headlines through a worker, and learn from them")
+    steps.stream(sample.unlabeled, pooled=True)
+    print(f"The second model is {steps.retrain().model}.")
 
-    _heading("3. Retrain on what went by, judged on the labels alone")
-    print_round(steps.retrain())
-    after = steps.stream(sample.test, pooled=False)
-
-    _heading(f"4. Measure, on {len(sample.test)} headlines that neither model learned from")
-    change = (_accuracy(after) - _accuracy(before)) * 100
-    print(
-        f"Accuracy went from {_accuracy(before):.1%} to {_accuracy(after):.1%} "
-        f"({change:+.1f} points), with no new label."
-    )
+    _heading(f"3. Tag {len(sample.test)} headlines that neither model learned from")
+    tagged = steps.stream(sample.test, pooled=False)
+    rows = [(each.document.title, each.label, f"{each.score:.2f}") for each in tagged[:_SHOWN]]
+    print_table(["headline", "tag", "score"], rows)
+    after = _accuracy(tagged)
+    change = f"{(after - before) * 100:+.1f} points"
+    print(f"Accuracy went from {before:.1%} to {after:.1%} ({change}), with no label.")
 
 
 def _heading(text: str) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagtide.cli.options import JsonOption, on_project
+from tagtide.cli.options import JsonOption, TeacherOption, on_project
 from tagtide.cli.terminal import one_line, percent, print_json, print_table, say
 from tagtide.errors import TagtideError
 
@@ -28,7 +28,7 @@ _waiting = partial(say, "Waiting for another round to end.")
 
 
 @commands.command()
-@partial(on_project, force=_Force)
+@partial(on_project, force=_Force, teacher=TeacherOption)
 def retrain(
     chain: Annotated[
         str | None,
@@ -60,6 +60,8 @@ def print_round(result: "Round") -> None:
     if rows:
         print_table(["candidate", "right on held-out labels"], rows)
     print(one_line(f"{result.outcome.capitalize()} {result.model}: {result.reason}"))
+    if result.teaching and result.teaching.trouble:
+        say(one_line(f"The teacher had trouble: {result.teaching.trouble}"))
 
 
 def _score(candidate: "CandidateScore") -> str:

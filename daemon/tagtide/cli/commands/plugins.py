@@ -66,7 +66,10 @@ def _shown(value: object) -> str:
 @plugin.command()
 def new(
     kind: Annotated[
-        str, typer.Argument(help="reader, tokenizer, selector, weighter, classifier or recipe.")
+        str,
+        typer.Argument(
+            help="reader, tokenizer, selector, weighter, classifier, recipe or teacher."
+        ),
     ],
     name: Annotated[str, typer.Argument(help="The name of the stage, its chain and the folder.")],
 ) -> None:

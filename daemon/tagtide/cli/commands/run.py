@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tagtide.cli.options import ConfigOption, RedisOption
+from tagtide.cli.options import ConfigOption, RedisOption, TeacherOption
 
 commands = typer.Typer()
 
@@ -23,9 +23,7 @@ def run(
     force: Annotated[
         bool | None, typer.Option("--force", help="Take up --chain even if it does worse.")
     ] = None,
-    teacher: Annotated[
-        str | None, _option("NAME", "What starts a topic with no labels. [default: keywords]")
-    ] = None,
+    teacher: TeacherOption = None,
     workers: Annotated[int | None, _option("N", "Processes that tag. [default: 1]")] = None,
     burst: Annotated[
         bool | None, typer.Option("--burst", help="Exit once nothing is unread or pending.")

@@ -72,8 +72,13 @@ def _learning(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Human labels", f"{learning.human_labels:,} (topics: {len(learning.topics):,})"
     if withheld := learning.withheld_topics:
         yield "", f"too few to publish: {one_line(', '.join(withheld), 200)}; see `tagtide topics`"
+    if learning.teacher:
+        yield "Teacher", f"{learning.teacher}: {learning.model_labelled:,} model-labelled documents"
+    if scarce := learning.scarce_topics:
+        yield "", f"found little of {one_line(', '.join(scarce), 200)}; add keywords, or labels"
     yield "Pool", f"{learning.pool_documents:,} documents, {learning.pool_bytes / 2**20:.1f} MiB"
-    rounds = ["running now"] if learning.retraining_now else []
+    step = learning.retraining_step
+    rounds = ["running now" + f" ({step})" * bool(step)] if learning.retraining_now else []
     if last := learning.last_round:
         rounds.append(f"{last.outcome} {_span(found.time - last.finished_at)} ago: {last.reason}")
     yield "Retraining", "; ".join(rounds) or "none yet"
@@ -88,7 +93,11 @@ def _model(found: "Status") -> str:
     if learning.model_age_seconds is None:
         if found.model:
             return f"{found.model}, from a file"
-        return "none yet" + ("" if learning.human_labels else "; teach one with `tagtide learn`")
+        return "none yet" + (
+            ""
+            if learning.human_labels
+            else "; start with `tagtide topics import` or `tagtide learn`"
+        )
     facts = [learning.model, f"chain {learning.chain}", f"{_span(learning.model_age_seconds)} old"]
     facts += ["held by a rollback"] if learning.held else []
     return ", ".join(facts)

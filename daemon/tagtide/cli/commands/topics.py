@@ -50,6 +50,15 @@ def _print_topics(listed: list["TopicInfo"]) -> None:
     print_table(header, map(row, listed))
     if any(topic.held_out for topic in listed):
         say("Precision and recall are on held-out labels, not on the stream.")
+    for topic in listed:
+        if topic.suggested_keywords:
+            print(
+                one_line(
+                    f"Suggested keywords for {topic.name}: {'; '.join(topic.suggested_keywords)}"
+                )
+            )
+    if scarce := [topic.name for topic in listed if topic.found_little]:
+        print(one_line(f"Little was found of {', '.join(scarce)}: add keywords, or labels."))
     if pairs := confused_pairs(listed):
         named = "; ".join(f"{one} and {other} ({times:,})" for one, other, times in pairs)
         print(one_line(f"Most confused: {named}"))
@@ -72,6 +81,42 @@ def import_(
     rows = read_topics(file, reading)
     new = declare(project, rows, f"import {file.name}")
     print(f"Imported {counted(len(rows), 'topic')} ({new:,} new).")
+    if bare := sum(not row.keywords for row in rows):
+        say(
+            f"No keywords for {counted(bare, 'topic')}. With no labels, about five each help a lot."
+        )
+
+
+@topics.command()
+@on_project
+def suggest(
+    count: Annotated[int, typer.Option(metavar="N", min=1, help="How many groups.")] = 10,
+    as_json: JsonOption = False,
+    *,
+    project: "Project",
+) -> None:
+    """List what the stream holds beyond the topics."""
+    import shlex
+
+    from tagtide.operations.review import readable
+    from tagtide.operations.suggestions import suggest_topics
+
+    groups = suggest_topics(project, count)
+    for number, group in enumerate(groups, 1):
+        shown = [one_line(" ".join(readable(each)), 100) for each in group.examples]
+        if as_json:
+            about = {"size": group.size, "share": group.share, "terms": group.terms}
+            print_json(about | {"nearest": group.nearest, "examples": shown})
+            continue
+        now = f", mostly tagged {group.nearest}" * bool(group.nearest)
+        about_size = f"{group.size:,} documents ({group.share:.1%} of the pool{now})"
+        print(one_line(f"{number}. {'; '.join(group.terms)}: {about_size}"))
+        print(*(f"     {example}" for example in shown[:3]), sep="\n")
+    if groups:
+        keywords = one_line(shlex.quote(";".join(groups[0].terms[:5])))
+        say(f"To make the first a topic: tagtide topics add NAME --keywords {keywords}")
+    else:
+        say("No group in the pool stands apart from the topics.")
 
 
 @topics.command()

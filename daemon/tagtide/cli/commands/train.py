@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tagtide.cli.commands.tag import PrecisionOption
-from tagtide.cli.corpus_options import CorpusArgument, check_output, print_summary, reads_corpus
-from tagtide.cli.options import ConfigOption
+from tagtide.cli.corpus_options import CORPUS_HELP, check_output, print_summary, reads_corpus
+from tagtide.cli.options import ConfigOption, TeacherOption
 from tagtide.cli.terminal import one_line, print_json, printable, progress_bars, say
 from tagtide.errors import ConfigError
 
@@ -25,7 +25,10 @@ _LABELS_SHOWN = 20
 @commands.command()
 @reads_corpus
 def train(
-    corpus: CorpusArgument,
+    corpus: Annotated[
+        list[Path] | None, typer.Argument(metavar="[CORPUS]...", help=CORPUS_HELP)
+    ] = None,
+    *,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
@@ -41,6 +44,10 @@ def train(
         list[Path] | None,
         typer.Option(metavar="CORPUS", help="A sample of the stream, to learn from too."),
     ] = None,
+    topics: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A topic list, with or without labels.")
+    ] = None,
+    teacher: TeacherOption = None,
     precision: PrecisionOption = None,
     force: Annotated[
         bool, typer.Option("--force", help="Use the chain's own recipe, even if it does worse.")
@@ -50,31 +57,50 @@ def train(
     ] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     config: ConfigOption = None,
-    *,
     reading: "ReadOptions",
 ) -> None:
-    """Train a model on labelled news, and write it to one file."""
+    """Train a model on labelled news or a topic list, and write it to one file."""
     import tagtide
+    from tagtide.chain.options import describe_stage
     from tagtide.chain.spec import load_chain, parse_overrides
-    from tagtide.corpus import Summary, read_labelled
+    from tagtide.corpus import ReadOptions, Summary, read_labelled, read_topics
+    from tagtide.learning.consulting import load_teacher
     from tagtide.runtime.settings import load_settings
 
     started = time.monotonic()
-    name = load_settings(config, chain=chain).chain or "default"
-    built = load_chain(name, parse_overrides(overrides or ()))
-    check_output(output, *corpus, *(unlabeled or ()))
+    if not corpus and not topics:
+        raise ConfigError(
+            "there is nothing to learn from; give a labelled CORPUS, or --topics FILE"
+        )
+    settings, changes = (
+        load_settings(config, chain=chain, teacher=teacher),
+        parse_overrides(overrides or ()),
+    )
+    if settings.teacher and (topics or unlabeled or teacher):
+        changes = {"teacher": describe_stage(load_teacher(settings.teacher)), **changes}
+    built = load_chain(settings.chain or "default", changes)
+    check_output(output, *(corpus or ()), *(unlabeled or ()), *filter(None, [topics]))
     _check_model_name(output)
 
+    # The other flags describe the corpus.
+    listed = topics and read_topics(topics, ReadOptions(path_separator=reading.path_separator))
     summary = Summary()
     with progress_bars():
-        documents = read_labelled(corpus, reading, summary)
-    print_summary(summary)
+        documents = read_labelled(corpus, reading, summary) if corpus else []
     counts = Counter(topic for document in documents for topic in document.topics)
-    say(_describe_labels(counts))
+    if corpus:
+        print_summary(summary)
+        say(_describe_labels(counts))
     pool = _read_unlabeled(unlabeled, reading) if unlabeled else None
     with progress_bars():
         model = tagtide.train(
-            documents, chain=built, unlabeled=pool, seed=seed, precision=precision, force=force
+            documents or None,
+            chain=built,
+            unlabeled=pool,
+            seed=seed,
+            precision=precision,
+            force=force,
+            topics=listed,
         )
     model.save(output)
     for note in model.notes:

@@ -1,28 +1,33 @@
 """The steps of `tagtide demo`: the real store, worker and round, on the bundled sample."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from tagtide.chain.document import Document
-from tagtide.corpus import read_labelled
+from tagtide.corpus import TopicRow, read_labelled, read_topics
+from tagtide.errors import ServerError
+from tagtide.operations.project import Project
+from tagtide.operations.topics import declare
 from tagtide.redis.server import Server
 from tagtide.retraining.round import Retraining
-from tagtide.runtime.settings import Settings
-from tagtide.store.labelling import store_labels
+from tagtide.runtime.settings import Settings, load_settings
 from tagtide.store.lease import leased
 from tagtide.store.records import Round, text_pairs
 from tagtide.transport.streams import publish, scan
 from tagtide.worker.serving import LiveModel, learning_hooks
 from tagtide.worker.worker import Worker
 
-_LABELS_PER_TOPIC = 3
 _TEST_EVERY = 4
 _SETTINGS = Settings(burst=True)
+_BETWEEN_BURSTS = Settings()  # a burst's round would read the test headlines from the input
 
 
 class Sample(NamedTuple):
-    labelled: list[Document]
+    topics: list[TopicRow]
     unlabeled: list[Document]
     test: list[Document]  # never learned from, with or without their labels
 
@@ -41,10 +46,9 @@ def load_sample() -> Sample:
     topics: dict[str, list[Document]] = {}
     for document in read_labelled(Path(__file__).with_name("news.tsv")):
         topics.setdefault(document.label, []).append(document)
-    sample = Sample([], [], [])
+    sample = Sample(read_topics(Path(__file__).with_name("topics.csv")), [], [])
     for rank, one_of_each in enumerate(zip(*topics.values(), strict=True)):
-        later = sample.unlabeled if rank % _TEST_EVERY else sample.test
-        (sample.labelled if rank < _LABELS_PER_TOPIC else later).extend(one_of_each)
+        (sample.unlabeled if rank % _TEST_EVERY else sample.test).extend(one_of_each)
     return sample
 
 
@@ -52,12 +56,29 @@ def load_sample() -> Sample:
 class Demo:
     server: Server
 
-    def learn(self, documents: list[Document]) -> None:
-        store_labels(self.server, documents)
+    def declare(self, topics: list[TopicRow]) -> None:
+        declare(Project(_SETTINGS, lambda: [self.server]), topics, "import topics.csv")
+
+    @contextmanager
+    def running(self) -> Iterator[Project]:
+        """With a worker, so that news which is brought in gets tagged."""
+        server = self.server
+        if server.address == "fakeredis":  # which a round's own process could not reach
+            raise ServerError("the console needs redis-server or valkey-server; install one")
+        settings = load_settings(redis=server.address, stream=server.keys.input)
+        worker = Worker(
+            server, settings, LiveModel(server, settings), learning_hooks(server, settings)
+        )
+        (thread := threading.Thread(target=worker.run, daemon=True)).start()
+        try:
+            yield Project(settings, lambda: [server])
+        finally:
+            worker.stop()
+            thread.join()
 
     def retrain(self) -> Round:
         with leased(self.server) as lease:
-            return Retraining(lease, [self.server], _SETTINGS).run()
+            return Retraining(lease, [self.server], _BETWEEN_BURSTS).run()
 
     def stream(self, documents: list[Document], pooled: bool) -> list[Verdict]:
         """Send the documents, without their labels, through a worker."""

@@ -1,0 +1,142 @@
+"""Finds groups of like documents that no topic accounts for.
+
+A model that has learned from the pool is sure of nearly everything, so its doubt will not show
+them. The whole pool is clustered instead, and a cluster stands apart if it has few *anchors*:
+documents that a person gave a topic, or that mention a topic's keywords.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tagtide.chain.batches import keep_columns
+from tagtide.chain.document import Document
+from tagtide.chain.model import Model
+from tagtide.chain.predictions import NO_TOPIC
+from tagtide.chain.topics import TopicRow
+from tagtide.compiled.arrays import Array, Matrix, with_values
+from tagtide.compiled.rows import unit_rows
+from tagtide.learning.counting import count_documents
+from tagtide.learning.key_terms import key_terms
+from tagtide.progress import track
+from tagtide.text.mentions import count_mentions
+from tagtide.text.vocabulary import Vocabulary
+
+_NEW_CLUSTERS, _MOST_CLUSTERS = 16, 60
+_SMALLEST = 10  # documents in a group
+_STEPS, _MOVING = 30, 0.75  # if all moved at once, many would swap for ever
+_TERMS_PER_DOCUMENT = 100
+_COMMON = 0.02  # of the headlines: such terms are of style, and not of a subject
+_APART = 0.5  # of the anchors that a topic's own cluster has
+_MOST_LABELS = 3000
+_TERMS, _EXAMPLES = 8, 5
+
+
+class Group(NamedTuple):
+    size: int
+    share: float  # of the pool
+    terms: list[str]
+    examples: list[Document]  # the most typical
+    nearest: str  # the topic that most of them get now, if any
+
+
+def find_groups(
+    model: Model, topics: Sequence[TopicRow], labelled: Sequence[Document], pool: Sequence[Document]
+) -> list[Group]:
+    """The one that stands furthest apart first. `pool` has no labels."""
+    if len(pool) < 2 * _SMALLEST:
+        return []
+    documents = [*pool, *labelled[:: len(labelled) // _MOST_LABELS + 1]]
+    batch, vocabulary = count_documents(model.finder, documents, Vocabulary.empty())
+    weights, tags = _weighted(batch.matrix), model.predict(documents).best
+    anchors = _anchors(topics, documents, batch.texts)
+    clusters, typicality = _clustered(weights, _first_clusters(tags, len(model.labels)))
+    members = clusters[:, None] == np.arange(clusters.max() + 1)
+    claims = _claims(members, anchors, tags == NO_TOPIC)
+    members, tags = members[: len(pool)], tags[: len(pool)]
+    order = [
+        n for n in np.argsort(claims) if claims[n] < _APART and members[:, n].sum() >= _SMALLEST
+    ]
+    terms = key_terms(batch.matrix[: len(pool)], vocabulary, members[:, order], _TERMS)
+
+    def group(cluster: int, words: list[str]) -> Group:
+        rows = np.flatnonzero(members[:, cluster])
+        typical = rows[np.argsort(-typicality[rows], kind="stable")[:_EXAMPLES]]
+        commonest = np.bincount(tags[rows].clip(-1) + 1).argmax()
+        share, examples = round(len(rows) / len(pool), 4), [pool[row] for row in typical]
+        return Group(len(rows), share, words, examples, ["", *model.labels][commonest])
+
+    return [group(cluster, words) for cluster, words in zip(order, terms, strict=True) if words]
+
+
+def _weighted(counts: Matrix) -> Matrix:
+    size, frequency = counts.shape[0], np.bincount(counts.indices, minlength=counts.shape[1])
+    length = max(counts.nnz / size / _TERMS_PER_DOCUMENT * 2, 1)
+    most = max(_COMMON * size * min(length, 10), 5 * _SMALLEST)
+    columns = np.flatnonzero((frequency > 2) & (frequency < most))
+    counts, frequency = keep_columns(counts, columns), frequency[columns]
+    rarity = np.log(size / frequency, dtype=np.float32)[counts.indices]
+    return unit_rows(with_values(counts, np.log1p(counts.data) * rarity))
+
+
+def _anchors(
+    topics: Sequence[TopicRow], documents: Sequence[Document], texts: Sequence[str]
+) -> Matrix:
+    """Documents × kinds of anchor: each topic's mentions, and each topic's labels."""
+    words = [(number, word) for number, topic in enumerate(topics) for word in topic.words]
+    owners = _marks(
+        [(row, number) for row, (number, _) in enumerate(words)], len(words), len(topics)
+    )
+    mentions = (count_mentions(texts, [word for _, word in words]) @ owners).toarray() ** 3
+    mentions = mentions / mentions.sum(axis=1, keepdims=True).clip(1)
+    numbers = {topic.name: number for number, topic in enumerate(topics)}
+    pairs = [(row, numbers[t]) for row, d in enumerate(documents) for t in d.topics if t in numbers]
+    labels = _marks(pairs, len(documents), len(topics)).toarray()
+    # A bare name is a poor guide, where there are labels to go by.
+    by_words = np.array([bool(topic.keywords) for topic in topics]) | (
+        labels.sum(axis=0) < _SMALLEST
+    )
+    return np.asarray(mentions * by_words + labels)
+
+
+def _marks(places: Sequence[tuple[int, int]], *shape: int) -> Matrix:
+    rows, columns = np.array(places, np.int32).reshape(-1, 2).T
+    return Matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+
+
+def _first_clusters(tags: Array, topics: int) -> Array:
+    """One for each topic, and new ones of what fits none, or else of a part of every topic."""
+    random = np.random.default_rng(0)
+    new = min(_NEW_CLUSTERS, max(len(tags) // (5 * _SMALLEST), 2))
+    loose = (tags < 0) | (random.random(len(tags)) < 0.5)
+    return np.where(
+        loose, random.integers(new, size=len(tags)), new + tags % (_MOST_CLUSTERS - new)
+    )
+
+
+def _clustered(weights: Matrix, clusters: Array) -> tuple[Array, Array]:
+    """k-means on the square roots of summed weights, where no document counts for itself."""
+    random, count, rows = np.random.default_rng(0), clusters.max() + 1, np.arange(len(clusters))
+    for _ in track(range(_STEPS), "Grouping the pool"):
+        members = Matrix(
+            (np.ones(len(rows), np.float32), (clusters, rows)), shape=(count, len(rows))
+        )
+        sums = (members @ weights).toarray()
+        scores = weights @ np.sqrt(sums).T
+        others = sums[clusters.repeat(np.diff(weights.indptr)), weights.indices] - weights.data
+        scores[rows, clusters] = with_values(weights, weights.data * np.sqrt(others.clip(0))).sum(
+            axis=1
+        )
+        scores /= np.sqrt(sums.sum(axis=1)) + 1e-9
+        clusters = np.where(random.random(len(rows)) < _MOVING, scores.argmax(axis=1), clusters)
+    return clusters, scores[rows, clusters]
+
+
+def _claims(members: Array, anchors: Array, fit_none: Array) -> Array:
+    """For each cluster, its anchors of the topic with the best claim, against what is usual."""
+    sizes = members.sum(axis=0) + _SMALLEST
+    inside = members.T.astype(np.float32) @ anchors
+    claims = ((inside + 0.5) / (anchors.sum(axis=0) + _SMALLEST) ** 0.75).max(axis=1) / sizes
+    usual = np.median(claims[np.unique(inside.argmax(axis=0))])
+    return np.asarray(claims / usual * (1 - 0.8 * members[fit_none].sum(axis=0) / sizes))

@@ -1,0 +1,69 @@
+"""Finds the part of the pool that a topic list leaves out, when that is the greater part.
+
+With the keywords struck out, the documents that held them stand for their topics. Half of a topic
+outscores the median of those, so the pool holds twice as many of it as outscore that median.
+"""
+
+import re
+
+import numpy as np
+
+from tagtide.plugin import Array, Batch, Brief, normalize
+
+_FOLDS = 3
+_FEWEST_MENTIONING = 20
+_SAMPLE_TERMS = 1_500_000
+_OTHERS = 3  # documents without a keyword, for each with one
+_OVERCOUNT = 1.15  # as lookalikes score high too
+_CLEARLY_PARTIAL = 0.7  # of the pool
+_MOST_FOR_ONE_TOPIC = 0.7
+_SURELY_OFF = 0.8  # of the part that is left out
+
+
+def off_list(brief: Brief, beliefs: Array) -> Array:
+    """The rows that seem to fit no topic. `beliefs` are what the keywords say."""
+    alone, mentioning = len(brief.topics) == 1, beliefs.any(axis=1)
+    size = int(np.searchsorted(brief.pool.matrix.indptr, _SAMPLE_TERMS))
+    if not _FEWEST_MENTIONING <= mentioning[:size].sum() < len(beliefs[:size]) - _FOLDS:
+        return np.flatnonzero(~mentioning & alone)
+    leads = _leads(brief, beliefs, size)
+    listed = _listed_share(leads[:size], beliefs[:size]) / _OVERCOUNT
+    import os
+
+    if os.environ.get("SHOW"):
+        print("listed", round(listed, 2), end=" ")
+    if listed > _CLEARLY_PARTIAL and not alone:
+        return np.arange(0)
+    left_out = 1 - min(listed, _MOST_FOR_ONE_TOPIC)
+    least_alike = np.argsort(leads.max(axis=1), kind="stable")
+    return least_alike[: int(_SURELY_OFF * left_out * len(beliefs))]
+
+
+def _leads(brief: Brief, beliefs: Array, size: int) -> Array:
+    """Each topic's lead over the pool at large, by chains that learned from the first `size`."""
+    counts, random = _without_keywords(brief), np.random.default_rng(brief.seed)
+    targets, others = beliefs.copy(), np.flatnonzero(~beliefs[:size].any(axis=1))
+    targets[size:] = 0
+    chosen = random.permutation(others)[: _OTHERS * np.count_nonzero(targets.any(axis=1))]
+    targets[chosen, -1] = targets.max()
+    folds, scores = np.arange(len(targets)) % _FOLDS, np.empty_like(targets)
+    for fold in range(_FOLDS):
+        rows = np.flatnonzero(folds == fold)
+        scores[rows] = brief.student(counts, targets * (folds != fold)[:, None])(counts.take(rows))
+    return np.asarray(scores[:, :-1] - scores[:, -1:])
+
+
+def _without_keywords(brief: Brief) -> Batch:
+    words = set(normalize([word for topic in brief.topics for word in topic.words])) - {""}
+    pattern = re.compile("|".join(map(re.escape, sorted(words, key=lambda w: (-len(w), w)))))
+    return brief.count([pattern.sub("", text) for text in normalize(brief.pool.texts)])
+
+
+def _listed_share(leads: Array, beliefs: Array) -> float:
+    share, winners = 0.0, leads.argmax(axis=1)
+    for topic, lead in enumerate(leads.T):
+        own = (beliefs.argmax(axis=1) == topic) & beliefs.any(axis=1)
+        if own.any():
+            clear = (winners == topic) & (lead >= np.median(lead[own]))
+            share += clear.mean() * (own.sum() + 1) / (np.count_nonzero(clear & own) + 1)
+    return share
