@@ -35,8 +35,9 @@ class Contest:
         forced: str | None,
         enough: int,
         tutored: Tutored | None = None,
+        hurried: bool = False,
     ) -> None:
-        self._syllabus = syllabus
+        self._syllabus, self._hurried = syllabus, hurried
         self._pool, earlier = (p.within(TEACHING_WORK) for p in (syllabus.pool, syllabus.earlier))
         self.human = Candidate(syllabus, HUMAN_ONLY, self._pool if len(self._pool) else earlier)
         self.live = Candidate(syllabus, live, earlier) if live else None
@@ -63,7 +64,7 @@ class Contest:
     def _taught_candidates(self) -> Sequence[Candidate]:
         if self._forced:
             return [self._forced]
-        worthwhile = len(self._pool) and self._judged >= gate.FEWEST_HELD_OUT
+        worthwhile = len(self._pool) and self._judged >= gate.FEWEST_HELD_OUT and not self._hurried
         fresh = [Candidate(self._syllabus, n, self._pool) for n in recipe_names() if worthwhile]
         fresh += [self._teacher] if self._teacher else []
         if self.live is None or self.live in (self.human, self._teacher):
@@ -129,6 +130,7 @@ class Contest:
         rivals = [each for each in self.held if each is not winner]
         if not rivals:
             why = "every recipe failed" if self.errors else "there is no unlabeled document"
+            why = "the next round will try the recipes" if self._hurried else why
             return f"{self._scored(winner)} {basis}; {why}"
         if winner is not self.defender:
             return f"{self._scored(winner)} beat {self._scored(self.defender)} {basis}"

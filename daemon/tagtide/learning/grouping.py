@@ -82,7 +82,7 @@ def _weighted(counts: Matrix) -> Matrix:
 
 def _anchors(
     topics: Sequence[TopicRow], documents: Sequence[Document], texts: Sequence[str]
-) -> Matrix:
+) -> Array:
     """Documents × kinds of anchor: each topic's mentions, and each topic's labels."""
     words = [(number, word) for number, topic in enumerate(topics) for word in topic.words]
     owners = _marks(
@@ -100,9 +100,9 @@ def _anchors(
     return np.asarray(mentions * by_words + labels)
 
 
-def _marks(places: Sequence[tuple[int, int]], *shape: int) -> Matrix:
+def _marks(places: Sequence[tuple[int, int]], height: int, width: int) -> Matrix:
     rows, columns = np.array(places, np.int32).reshape(-1, 2).T
-    return Matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+    return Matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=(height, width))
 
 
 def _first_clusters(tags: Array, topics: int) -> Array:

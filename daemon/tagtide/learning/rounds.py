@@ -74,11 +74,12 @@ def run_round(
     force: bool = False,
     held_out: int = ENOUGH_HELD_OUT,
     tuition: Tuition | None = None,
+    hurried: bool = False,
 ) -> Outcome:
     """There is always a model, unless an incumbent that is up to date keeps its place.
 
     `declared` topics are published however few examples they have. `force` puts the chain and its
-    own recipe past the gate.
+    own recipe past the gate. A `hurried` round studies the pool, and tries no recipe on it.
     """
     tuition = tuition and engaged(tuition, labelled, declared)
     lacking = barely_labelled(tuition, labelled) if tuition else []
@@ -90,12 +91,17 @@ def run_round(
         syllabus = make_syllabus(chain.without_teacher(), labelled, pool, earlier, seed)
         # Stored counts follow every label, so they will not do once some are left out.
         updatable = can_update(chain) and not withheld and len(syllabus.examples) == len(labelled)
-        taught = tuition and tutored(syllabus, tuition, lacking, _studied)
+        taught = tutored(syllabus, tuition, lacking, _studied) if tuition else None
         syllabus = taught.syllabus if taught else _studied(syllabus)
         counts = current_counts(syllabus, changes) if updatable and not taught else None
         forced = registry().name_of(chain.recipe) if force and chain.recipe and pool else None
         contest = Contest(
-            syllabus, incumbent.recipe if incumbent else None, forced, held_out, taught
+            syllabus,
+            incumbent.recipe if incumbent else None,
+            forced,
+            held_out,
+            taught,
+            hurried and not taught,
         )
         stale = _why_stale(incumbent, syllabus, taught) if incumbent else ""
         winner, model, reason = _train_winner(contest, bool(incumbent and not stale), counts)
@@ -117,7 +123,7 @@ def run_round(
             counts,
             withheld,
             _by_fingerprint(syllabus, labelled, dict(zip(contest.rows, verdicts, strict=True))),
-            taught and findings(taught, lacking, model),
+            findings(taught, lacking, model) if taught else None,
         )
 
     if not incumbent or not incumbent.chain or _are_alike(incumbent.chain, chain):

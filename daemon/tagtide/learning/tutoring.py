@@ -30,7 +30,7 @@ _STAND_INS = 30
 _LEAST_NONE = 0.03  # of a teacher's beliefs, for the model to learn `(none)` from them
 _NEWS = 0.1  # of the pool, to be worth a new model
 _POORER = 0.8
-_WELL_FOUND, _SHARPNESSES = 200, (0.5, 1.8)
+_WELL_FOUND, _SHARPNESSES = 200, (0.5, 1.55)
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,15 @@ from tagtide.runtime.settings import Settings
 from tagtide.store.inputs import layout_in_use
 from tagtide.store.labels import topic_sizes
 from tagtide.store.pool import Bounds, add_to_pool, pool_size
-from tagtide.store.standing import Standing
 from tagtide.store.topics import read_topics
-from tagtide.store.versions import Version, get_version
+from tagtide.store.versions import Version
 from tagtide.transport.inspection import inspect_stream
 from tagtide.transport.streams import scan
 
 # With these, one topic is enough: the stream shows what the rest looks like.
 _LONE_TOPIC_EXAMPLES, _LONE_TOPIC_POOL = 10, 200
 LEAST_GROWTH = 50  # documents, to be worth a round before its time
-_AT_ONCE = 500
+_GLANCE, _AT_ONCE = 4000, 500
 
 
 def obstacle(streams: Sequence[Server]) -> ConfigError | None:
@@ -46,13 +45,6 @@ def obstacle(streams: Sequence[Server]) -> ConfigError | None:
     )
 
 
-def learns_from_input(store: Server, standing: Standing, settings: Settings) -> bool:
-    """Whether a round needs news that no worker has put in the pool."""
-    if live := get_version(store, standing.live):
-        return settings.burst and is_taught(live)
-    return len(topic_sizes(store)) < 2 or bool(read_topics(store).declared_leaves())
-
-
 def is_taught(version: Version) -> bool:
     return version.recipe.startswith(TEACHER)
 
@@ -68,9 +60,13 @@ def _unlabeled(streams: Sequence[Server]) -> int:
     return max(waiting, pool_size(streams[0].store))
 
 
-def fill_pool(streams: Sequence[Server], settings: Settings) -> None:
-    """From the input, which stays unread: until there is a model, no worker feeds the pool."""
+def fill_pool(streams: Sequence[Server], settings: Settings, glance: bool = False) -> None:
+    """From the input, which stays unread: until there is a model, no worker feeds the pool.
+
+    A `glance` takes only enough to show what the stream is made of.
+    """
     store, bounds = streams[0].store, Bounds(settings.pool_size, settings.pool_bytes)
+    most = min(bounds.documents, _GLANCE) if glance else bounds.documents
     layout = layout_in_use(store, settings.layout)
     for stream in streams:
         documents: list[Document] = []
@@ -79,7 +75,7 @@ def fill_pool(streams: Sequence[Server], settings: Settings) -> None:
             with suppress(DocumentError):
                 documents.append(layout.read(fields, source)[0])
                 size += sum(map(len, fields))
-            if max(len(documents) / bounds.documents, size / bounds.bytes) * len(streams) >= 1:
+            if max(len(documents) / most, size / bounds.bytes) * len(streams) >= 1:
                 break
         for first in range(0, len(documents), _AT_ONCE):
             add_to_pool(store, documents[first : first + _AT_ONCE], bounds)

@@ -27,18 +27,19 @@ from tagtide.redis.server import Server
 from tagtide.retraining.chains import recorded_chain
 from tagtide.retraining.counts import label_changes, store_counts
 from tagtide.retraining.measuring import measure
-from tagtide.retraining.readiness import fill_pool, learns_from_input
+from tagtide.retraining.readiness import fill_pool, is_taught
 from tagtide.retraining.teachers import project_tuition, teacher_record, with_remembered
 from tagtide.runtime.settings import Settings
 from tagtide.store.blobs import write_blob, write_packed
 from tagtide.store.erasure import finish_erasure
 from tagtide.store.inputs import layout_in_use
-from tagtide.store.labels import HumanLabels, read_labels
+from tagtide.store.labels import HumanLabels, read_labels, topic_sizes
 from tagtide.store.lease import Lease
 from tagtide.store.models import Learned, load_version, taught_pool
-from tagtide.store.pool import read_pool
+from tagtide.store.pool import pool_size, read_pool
 from tagtide.store.records import STANDING, CandidateScore, Inputs, Round, Teaching
 from tagtide.store.standing import read_standing
+from tagtide.store.topics import read_topics
 from tagtide.store.versions import Outcomes, Version, get_version, list_versions, publish, sweep
 from tagtide.transport.inspection import server_time
 
@@ -52,6 +53,7 @@ class Retraining:
     streams: Sequence[Server]
     settings: Settings
     began: float = field(default_factory=time.monotonic)
+    _hurried: bool = field(default=False, init=False)  # a backlog is waiting for a first model
 
     def run(self) -> Round:
         """Weigh the candidates, publish the winner if it is new, and record what happened."""
@@ -66,6 +68,8 @@ class Retraining:
             read_labels(store),
         )
 
+        if self._hurried:  # so that the next round finds the pool new
+            inputs = replace(inputs, pool=0)
         chain = recorded_chain(inputs.chain)
         if self.settings.teacher and (inputs.teacher or chain.teacher):  # for this round only
             inputs = replace(inputs, teacher=teacher_record(self.settings.teacher))
@@ -98,8 +102,16 @@ class Retraining:
         if standing.forgetting:
             finish_erasure(self.lease, self.streams, layout_in_use(store, self.settings.layout))
         sweep(self.lease)
-        if learns_from_input(store, standing, self.settings):
-            fill_pool(self.streams, self.settings)
+        if live := get_version(store, standing.live):
+            if self.settings.burst and is_taught(live):
+                fill_pool(self.streams, self.settings)
+            return
+        needs_all = (
+            standing.teacher or read_topics(store).declared_leaves() or len(topic_sizes(store)) < 2
+        )
+        had_none = not pool_size(store)
+        fill_pool(self.streams, self.settings, glance=not needs_all)
+        self._hurried = had_none and not needs_all and bool(pool_size(store))
 
     def _contest(
         self, inputs: Inputs, live: Version | None, labels: HumanLabels, tuition: Tuition | None
@@ -110,7 +122,12 @@ class Retraining:
         earlier = [each for each in incumbent.pool if each.given != SURVEYED] if incumbent else []
         pool = with_remembered(self.lease, read_pool(store), earlier)
         run = partial(
-            run_round, chain, declared=_declared(labels), force=self.settings.force, tuition=tuition
+            run_round,
+            chain,
+            declared=_declared(labels),
+            force=self.settings.force,
+            tuition=tuition,
+            hurried=self._hurried,
         )
         remarks = [f"{counted(len(labels.missing), 'label')} left out, as the text is missing"]
         remarks *= bool(labels.missing)

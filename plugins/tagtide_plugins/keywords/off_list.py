@@ -15,23 +15,19 @@ _FEWEST_MENTIONING = 20
 _SAMPLE_TERMS = 1_500_000
 _OTHERS = 3  # documents without a keyword, for each with one
 _OVERCOUNT = 1.15  # as lookalikes score high too
-_CLEARLY_PARTIAL = 0.7  # of the pool
+_CLEARLY_PARTIAL = 0.62  # of the pool
 _MOST_FOR_ONE_TOPIC = 0.7
 _SURELY_OFF = 0.8  # of the part that is left out
 
 
 def off_list(brief: Brief, beliefs: Array) -> Array:
     """The rows that seem to fit no topic. `beliefs` are what the keywords say."""
-    alone, mentioning = len(brief.topics) == 1, beliefs.any(axis=1)
+    alone, mentioning = len(brief.topics) == 1, beliefs.sum(axis=1) > 0
     size = int(np.searchsorted(brief.pool.matrix.indptr, _SAMPLE_TERMS))
     if not _FEWEST_MENTIONING <= mentioning[:size].sum() < len(beliefs[:size]) - _FOLDS:
         return np.flatnonzero(~mentioning & alone)
     leads = _leads(brief, beliefs, size)
     listed = _listed_share(leads[:size], beliefs[:size]) / _OVERCOUNT
-    import os
-
-    if os.environ.get("SHOW"):
-        print("listed", round(listed, 2), end=" ")
     if listed > _CLEARLY_PARTIAL and not alone:
         return np.arange(0)
     left_out = 1 - min(listed, _MOST_FOR_ONE_TOPIC)

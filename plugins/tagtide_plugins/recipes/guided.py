@@ -37,7 +37,10 @@ class Guided(Recipe):
 
     def teach(self, lesson: Lesson) -> Array:
         pool, sizes = lesson.unlabeled, lesson.labelled.targets.sum(axis=0)
-        hints, labelled = _trusted(lesson, sizes), min(float(np.median(sizes) - 1) / _WELL_LABELLED, 1)
+        hints, labelled = (
+            _trusted(lesson, sizes),
+            min(float(np.median(sizes) - 1) / _WELL_LABELLED, 1),
+        )
         labelled = max(labelled, 0)
         strengths = np.append(hints.sum(axis=1), 1)
         sure = float(strengths @ strengths / strengths.sum())
@@ -62,7 +65,9 @@ class Guided(Recipe):
         fixed *= 1 - 0.7 * labelled
         for _ in track(range(by_chain), "Self-training"):
             guesses = guesses_from(beliefs, _TRIAL_WEIGHT)
-            learned, human = map(standardized, cross_score(lesson, guesses, random.permutation(len(pool))))
+            learned, human = map(
+                standardized, cross_score(lesson, guesses, random.permutation(len(pool)))
+            )
             latest = beliefs_from(learned + _HUMAN_ANCHOR * labelled * human + fixed)
             beliefs = (beliefs + 2 * latest) / 3
         return guesses_from(beliefs, self.weight / (3 if is_long else 1))

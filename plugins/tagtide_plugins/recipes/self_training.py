@@ -62,8 +62,8 @@ def _by_human_labels(labelled: Examples, taught: Examples, questions: Batch) -> 
     So this model gains from the pool, yet can overrule a cluster of wrong guesses.
     """
     columns = np.flatnonzero(labelled.document_frequency)
-    weighter = stage(Weighter, "entropy")  # type: ignore[type-abstract]
-    classifier = stage(Classifier, "linear-svm")  # type: ignore[type-abstract]
+    weighter = stage(Weighter, "entropy")
+    classifier = stage(Classifier, "linear-svm")
     weigh = weighter.loaded(weighter.fit(taught.keep_terms(columns))).weigh
     examples = labelled.keep_terms(columns)
     svm = classifier.loaded(classifier.fit(replace(examples, matrix=weigh(examples.matrix))))

@@ -34,15 +34,14 @@ def demo(
     sample = load_sample()
     with throwaway_server("news") as server, server.explained():
         where = "fakeredis, in process" if server.address == "fakeredis" else "a throwaway server"
-        print(
-            f"{len(sample.unlabeled) + len(sample.test)} model-written, model-labelled headlines, on {where}."
-        )
+        size = len(sample.unlabeled) + len(sample.test)
+        print(f"{size} model-written, model-labelled headlines, on {where}.")
         _tell(steps := Demo(server), sample)
         if serve:
             from tagtide.web import server as web
 
             with steps.running() as project:
-                _heading("4. Open the console at this link. Ctrl-C ends it, and keeps nothing")
+                _heading("4. Open the console. Ctrl-C ends it")
                 web.serve(project)
     print(_NEXT)
 
