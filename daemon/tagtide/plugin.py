@@ -31,7 +31,7 @@ from tagtide.compiled.similarity import blocks, inverted_index, products
 from tagtide.errors import ChainError, ConfigError, CorpusError, DocumentError, ServerError
 from tagtide.progress import track
 from tagtide.text.folding import known_characters, normalization_key
-from tagtide.text.mentions import count_mentions
+from tagtide.text.mentions import count_mentions, without_mentions
 from tagtide.text.pages import main_text, parse_page, title_and_main_text
 from tagtide.text.spans import Spans, Text, normalize
 from tagtide.text.vocabulary import Vocabulary
@@ -94,6 +94,7 @@ __all__ = [
     "track",
     "unit_rows",
     "with_values",
+    "without_mentions",
     "without_zeros",
 ]
 

@@ -4,6 +4,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+
+from tagtide.chain.registry import registry
+from tagtide.plugin import hookimpl, register
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,3 +43,9 @@ def run_pytest(python_path, *arguments):
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def lend_stages(monkeypatch, **stages):
+    """Registers them for one test."""
+    monkeypatch.setattr(registry(), "stages", list(registry().stages))
+    register(SimpleNamespace(register_stages=hookimpl(lambda: stages)))

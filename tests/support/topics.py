@@ -23,3 +23,12 @@ def stories(per_topic, seed, topics=USUAL):
 def accuracy(model, documents):
     tags = model.tag(documents)
     return sum(t.label == d.label for t, d in zip(tags, documents, strict=True)) / len(documents)
+
+
+def listed(topics=USUAL):
+    """Five keywords for each, of the 128 words that its stories use."""
+    return {topic: _OWN[topic][:5] for topic in topics}
+
+
+def unlabeled(documents):
+    return [document.with_topics(()) for document in documents]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -99,15 +100,19 @@ def advised(teacher: Teacher, brief: Brief) -> Array:
         return check_guesses(teacher.advise(brief), brief.no_beliefs().shape)
 
 
+def counts_of(counted: Counted, texts: Sequence[str]) -> Batch:
+    known = counted.labelled.vocabulary
+    batch = count_documents(counted.finder, list(map(Document, texts)), known)[0]
+    return Batch(keep_columns(batch.matrix, np.arange(len(known))), batch.texts)
+
+
 def make_brief(tuition: Tuition, chain: Chain, counted: Counted, rows: Array) -> Brief:
-    topics, vocabulary = list(tuition.topics.values()), counted.labelled.vocabulary
+    topics = list(tuition.topics.values())
     pool, names = counted.unlabeled.take(rows), [*(topic.name for topic in topics), NONE]
     nothing = np.zeros((0, len(names)), np.float32)
     blank = replace(counted.labelled.take(rows[:0]), targets=nothing, labels=names, notes=[])
 
-    def count(texts: Sequence[str]) -> Batch:
-        batch = count_documents(counted.finder, list(map(Document, texts)), vocabulary)[0]
-        return Batch(keep_columns(batch.matrix, np.arange(len(vocabulary))), batch.texts)
+    count = partial(counts_of, counted)
 
     def refine(beliefs: Array) -> Array:
         defined = count([definition(topic).text for topic in topics])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagtide.chain.model import Model
+from tagtide.chain.predictions import NO_TOPIC
 from tagtide.chain.topics import TopicRow
 from tagtide.learning.consulting import USUAL_TEACHER
 from tagtide.learning.key_terms import key_terms
@@ -25,6 +26,7 @@ class Findings:
     trouble: str
     scarce: list[str]  # the barely labelled topics that it found little of
     bare: int  # how many of the barely labelled have no keywords, where the teacher needs them
+    none_share: float  # of the pool, by a new model
     keywords: dict[str, list[str]]  # more for each topic, if there is a new model
 
     def remarks(self) -> list[str]:
@@ -47,12 +49,18 @@ def findings(tutored: Tutored, lacking: Sequence[TopicRow], model: Model | None)
     enough = max(_FEWEST_FOUND, _LEAST_FOUND * sizes[:-1].mean())
     found = dict(zip(advice.names, sizes, strict=True))
     scarce = [topic.name for topic in lacking if found[topic.name] < enough]
-    keywords = {}
+    keywords, none_share = {}, 0.0
     if model and len(pool):
-        members = model.predict(pool.documents).best[:, None] == np.arange(len(model.labels))
+        best = model.predict(pool.documents).best
+        members, none_share = (
+            best[:, None] == np.arange(len(model.labels)),
+            float(np.mean(best == NO_TOPIC)),
+        )
         known = set(normalize([word for topic in advice.topics for word in topic.words])) - {""}
         vocabulary = pool.counted.labelled.vocabulary
         terms = key_terms(pool.counts.matrix, vocabulary, members, _SUGGESTED, known)
         keywords = dict(zip(model.labels, terms, strict=True))
     bare = sum(not topic.keywords for topic in lacking) * (advice.teacher == USUAL_TEACHER)
-    return Findings(advice.teacher, int(sizes.sum()), advice.trouble, scarce, bare, keywords)
+    return Findings(
+        advice.teacher, int(sizes.sum()), advice.trouble, scarce, bare, none_share, keywords
+    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tagtide.chain.decision import OneTopic
 from tagtide.chain.document import Document
 from tagtide.chain.identity import fingerprints
 from tagtide.chain.model import Model
@@ -95,21 +96,15 @@ def run_round(
         syllabus = taught.syllabus if taught else _studied(syllabus)
         counts = current_counts(syllabus, changes) if updatable and not taught else None
         forced = registry().name_of(chain.recipe) if force and chain.recipe and pool else None
-        contest = Contest(
-            syllabus,
-            incumbent.recipe if incumbent else None,
-            forced,
-            held_out,
-            taught,
-            hurried and not taught,
-        )
+        live = incumbent.recipe if incumbent else None
+        contest = Contest(syllabus, live, forced, held_out, taught, hurried and not taught)
         stale = _why_stale(incumbent, syllabus, taught) if incumbent else ""
         winner, model, reason = _train_winner(contest, bool(incumbent and not stale), counts)
         if incumbent and winner is contest.live and model:
             reason = f"{stale}; {reason}"
         decision, verdicts = fit_decision(syllabus, contest.held[winner], contest.rows)
         if taught and len(contest.rows) < gate.FEWEST_HELD_OUT:
-            decision = replace(decision, calibration=taught.calibration())
+            decision = OneTopic(calibration=taught.calibration(), sample=decision.sample)
         learned = incumbent.pool if incumbent and not model else _learned_from(winner)
         model = model and with_decision(model, decision, syllabus)
         return Outcome(

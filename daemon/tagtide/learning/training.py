@@ -109,7 +109,7 @@ def _with_labelled(rows: Sequence[TopicRow], labelled: Sequence[Document]) -> di
 
 
 def _remarks(model: Model, outcome: Outcome) -> list[str]:
-    share = model.decision.none_share
+    share = round(outcome.findings.none_share, 2) if outcome.findings else model.decision.none_share
     return [
         *([f"about {share:.0%} of the unlabeled news fits none of the topics"] if share else []),
         f"recipe: {outcome.recipe}; {outcome.reason}",

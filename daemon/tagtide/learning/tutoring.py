@@ -19,14 +19,15 @@ from tagtide.compiled.arrays import Array
 from tagtide.errors import CorpusError
 from tagtide.learning.admission import FEWEST_EXAMPLES
 from tagtide.learning.candidates import TEACHER, TEACHING_WORK, Candidate
-from tagtide.learning.consulting import USUAL_TEACHER, Advice, Tuition, consult
+from tagtide.learning.consulting import USUAL_TEACHER, Advice, Tuition, consult, counts_of
 from tagtide.learning.counting import LONELY
 from tagtide.learning.survey import with_none_class
 from tagtide.learning.syllabus import TAUGHT, Pool, Syllabus
+from tagtide.text.mentions import without_mentions
 
 _FEW_LABELS, _PLENTY = 5, 200  # of a topic
 _JUDGEABLE = 2 / 3  # of the topics must have more than few labels
-_STAND_INS = 30
+_STAND_INS = 60
 _LEAST_NONE = 0.03  # of a teacher's beliefs, for the model to learn `(none)` from them
 _NEWS = 0.1  # of the pool, to be worth a new model
 _POORER = 0.8
@@ -70,8 +71,14 @@ def engaged(
 
 
 def barely_labelled(tuition: Tuition, labelled: Sequence[Document]) -> list[TopicRow]:
-    sizes = _sizes(labelled)
-    return [topic for topic in tuition.topics.values() if sizes[topic.name] < _FEW_LABELS]
+    """In a project with many labels, a topic that has only a name and a few is merely rare."""
+    sizes, is_young = _sizes(labelled), len(labelled) < 2 * _FEW_LABELS * len(tuition.topics)
+    return [
+        topic
+        for topic in tuition.topics.values()
+        if sizes[topic.name]
+        < (_FEW_LABELS if is_young or topic.keywords or topic.description else 1)
+    ]
 
 
 def tutored(
@@ -131,7 +138,10 @@ def _with_none(syllabus: Syllabus, advice: Advice, pool: Pool) -> Syllabus:
 
 
 def _with_stand_ins(syllabus: Syllabus, advice: Advice, pool: Pool, names: list[str]) -> Syllabus:
-    """With some of the documents that the teacher gives these classes, as examples."""
+    """With some of the documents that the teacher gives these classes, as examples.
+
+    Without their keywords, they stand for the topic's other documents too.
+    """
     classes = syllabus.examples.labels
     hints: Array = advice.hints(classes)[pool.rows]
     targets, likeliest = np.zeros_like(hints), hints.argmax(axis=1)
@@ -141,9 +151,11 @@ def _with_stand_ins(syllabus: Syllabus, advice: Advice, pool: Pool, names: list[
         targets[rows, column] = sure[rows]
     rows, documents = np.flatnonzero(targets.any(axis=1)), pool.documents
     found = [changed(documents[row], label=classes[likeliest[row]], given=TAUGHT) for row in rows]
+    words = [word for topic in advice.topics if topic.name in names for word in topic.words]
+    counts = counts_of(pool.counted, without_mentions(pool.counts.take(rows).texts, words))
     return replace(
         syllabus,
-        examples=syllabus.examples.with_guesses(pool.counts, targets),
+        examples=syllabus.examples.with_guesses(counts, targets[rows]),
         documents=syllabus.documents + found,
         given=np.append(syllabus.given, np.full(len(rows), TAUGHT, object)),
         surplus=np.pad(syllabus.surplus, (0, len(rows))),

@@ -1,12 +1,13 @@
 """Finds given words in texts, in one pass however many words there are."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from tagtide.compiled.arrays import Array, Matrix
 from tagtide.compiled.kernels import helper, kernel
-from tagtide.text.spans import Text
+from tagtide.text.spans import Text, normalize
 
 _PLURAL = ord("s")
 _FIRST_UNSPACED = 0x0E00  # from Thai on, most scripts put no space between words
@@ -28,6 +29,13 @@ def count_mentions(texts: Sequence[str], words: Sequence[str]) -> Matrix:
         columns.append(found[:, 1])
     places = np.concatenate(rows), np.concatenate(columns)
     return Matrix((np.ones(len(places[0]), np.float32), places), shape=(len(texts), len(words)))
+
+
+def without_mentions(texts: Sequence[str], words: Iterable[str]) -> list[str]:
+    """The texts, folded, with every occurrence of these words struck out."""
+    longest_first = sorted(set(normalize(list(words))), key=lambda word: (-len(word), word))
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
+    return [pattern.sub("", text) for text in normalize(texts)]
 
 
 @helper

@@ -4,11 +4,9 @@ With the keywords struck out, the documents that held them stand for their topic
 outscores the median of those, so the pool holds twice as many of it as outscore that median.
 """
 
-import re
-
 import numpy as np
 
-from tagtide.plugin import Array, Batch, Brief, normalize
+from tagtide.plugin import Array, Brief, without_mentions
 
 _FOLDS = 3
 _FEWEST_MENTIONING = 20
@@ -17,12 +15,14 @@ _OTHERS = 3  # documents without a keyword, for each with one
 _OVERCOUNT = 1.15  # as lookalikes score high too
 _CLEARLY_PARTIAL = 0.62  # of the pool
 _MOST_FOR_ONE_TOPIC = 0.7
-_SURELY_OFF = 0.8  # of the part that is left out
+_SURELY_OFF = 0.95  # of the part that is left out
 
 
 def off_list(brief: Brief, beliefs: Array) -> Array:
     """The rows that seem to fit no topic. `beliefs` are what the keywords say."""
     alone, mentioning = len(brief.topics) == 1, beliefs.sum(axis=1) > 0
+    if not alone and not all(topic.keywords for topic in brief.topics):
+        return np.arange(0)  # those that a name or a description picks are no fair sample
     size = int(np.searchsorted(brief.pool.matrix.indptr, _SAMPLE_TERMS))
     if not _FEWEST_MENTIONING <= mentioning[:size].sum() < len(beliefs[:size]) - _FOLDS:
         return np.flatnonzero(~mentioning & alone)
@@ -37,7 +37,9 @@ def off_list(brief: Brief, beliefs: Array) -> Array:
 
 def _leads(brief: Brief, beliefs: Array, size: int) -> Array:
     """Each topic's lead over the pool at large, by chains that learned from the first `size`."""
-    counts, random = _without_keywords(brief), np.random.default_rng(brief.seed)
+    words = [word for topic in brief.topics for word in topic.words]
+    counts = brief.count(without_mentions(brief.pool.texts, words))
+    random = np.random.default_rng(brief.seed)
     targets, others = beliefs.copy(), np.flatnonzero(~beliefs[:size].any(axis=1))
     targets[size:] = 0
     chosen = random.permutation(others)[: _OTHERS * np.count_nonzero(targets.any(axis=1))]
@@ -47,12 +49,6 @@ def _leads(brief: Brief, beliefs: Array, size: int) -> Array:
         rows = np.flatnonzero(folds == fold)
         scores[rows] = brief.student(counts, targets * (folds != fold)[:, None])(counts.take(rows))
     return np.asarray(scores[:, :-1] - scores[:, -1:])
-
-
-def _without_keywords(brief: Brief) -> Batch:
-    words = set(normalize([word for topic in brief.topics for word in topic.words])) - {""}
-    pattern = re.compile("|".join(map(re.escape, sorted(words, key=lambda w: (-len(w), w)))))
-    return brief.count([pattern.sub("", text) for text in normalize(brief.pool.texts)])
 
 
 def _listed_share(leads: Array, beliefs: Array) -> float:
