@@ -66,7 +66,7 @@ def test_what_a_short_list_leaves_out_fits_none_of_the_topics(topics):
     right = [
         t.label == d.label * (d.label in topics) for t, d in zip(model.tag(test), test, strict=True)
     ]
-    assert np.mean(right) > 0.85
+    assert np.mean(right) > 0.9
 
 
 def test_it_suggests_keywords_and_names_the_topic_that_it_found_little_of():
@@ -157,3 +157,8 @@ def test_the_command_needs_no_corpus(cli, tmp_path):
     assert "--topics" in cli("train", "-o", output, ok=False).stderr
     wrong = cli("train", "--topics", topics, "--teacher", "keyword", "-o", output, ok=False)
     assert "did you mean 'keywords'" in wrong.stderr
+
+
+def test_a_lone_topic_that_no_document_mentions_is_refused():
+    with pytest.raises(TagtideError, match="too little of the unlabeled news"):
+        tagtide.train(topics=listed(["jobs"]), unlabeled=POOL)

@@ -44,7 +44,9 @@ class Contest:
         if live == HUMAN_ONLY:
             self.live = self.human
         self._forced = Candidate(syllabus, forced, self._pool) if forced else None
-        self._teacher = tutored.candidate if tutored and not syllabus.gathered else None
+        self._teacher = (
+            tutored.candidate if tutored and (tutored.alone or not syllabus.gathered) else None
+        )
         if live and live.startswith(TEACHER):
             self.live = self._teacher
         if tutored and tutored.alone:

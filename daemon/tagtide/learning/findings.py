@@ -43,7 +43,7 @@ class Findings:
 
 
 def findings(tutored: Tutored, lacking: Sequence[TopicRow], model: Model | None) -> Findings:
-    advice, pool = tutored.advice, tutored.candidate.pool
+    advice, pool = tutored.advice, tutored.pool
     beliefs = advice.beliefs[pool.rows]
     sizes = np.bincount(beliefs[beliefs.any(axis=1)].argmax(axis=1), minlength=len(advice.names))
     enough = max(_FEWEST_FOUND, _LEAST_FOUND * sizes[:-1].mean())

@@ -26,7 +26,7 @@ from tagtide.learning.deciding import fit_decision, none_share, with_decision
 from tagtide.learning.evening import evened
 from tagtide.learning.findings import Findings, findings
 from tagtide.learning.survey import surveyed
-from tagtide.learning.syllabus import SURVEYED, Syllabus, make_syllabus
+from tagtide.learning.syllabus import SURVEYED, TAUGHT, Syllabus, make_syllabus
 from tagtide.learning.tutoring import Tutored, barely_labelled, engaged, tutored
 from tagtide.learning.updating import Changes, can_update, current_counts, taught_counts
 from tagtide.learning.validation import ENOUGH_HELD_OUT
@@ -187,7 +187,8 @@ def _train_winner(
 
 def _learned_from(winner: Candidate) -> Sequence[Document]:
     surveyed = [document for document in winner.syllabus.documents if document.given == SURVEYED]
-    return [*(() if winner.name == HUMAN_ONLY else winner.pool.given), *surveyed]
+    has_pool = winner.name != HUMAN_ONLY or TAUGHT in winner.syllabus.given
+    return [*(winner.pool.given if has_pool else ()), *surveyed]
 
 
 def _by_fingerprint(

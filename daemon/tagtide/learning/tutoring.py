@@ -38,13 +38,14 @@ _WELL_FOUND, _SHARPNESSES = 200, (0.5, 1.55)
 class Tutored:
     syllabus: Syllabus
     advice: Advice
+    pool: Pool
     candidate: Candidate
     alone: bool
     news: str  # why a model that the teacher taught before is out of date, if it is
 
     def calibration(self) -> Calibration:
         """For want of labels to fit one to: the more the teacher found, the surer the model."""
-        beliefs = self.advice.beliefs[self.candidate.pool.rows, :-1]
+        beliefs = self.advice.beliefs[self.pool.rows, :-1]
         found = np.minimum(np.count_nonzero(beliefs, axis=0) / _WELL_FOUND, 1).mean()
         return Calibration(float(np.interp(np.sqrt(found), (0, 1), _SHARPNESSES)), 1.0)
 
@@ -94,14 +95,19 @@ def tutored(
     notes = [note for note in syllabus.examples.notes if not note.startswith(LONELY)]
     syllabus = replace(syllabus, examples=replace(syllabus.examples, notes=notes))
     alone = len(lacking) > (1 - _JUDGEABLE) * len(tuition.topics)
-    if alone:
-        syllabus = _with_none(syllabus, advice, pool)
-    else:
+    syllabus = _with_none(syllabus, advice, pool) if alone else syllabus
+    is_lone = len(syllabus.examples.labels) == 1
+    if is_lone and lacking and np.count_nonzero(advice.beliefs[pool.rows, 0]) < _FEW_LABELS:
+        raise CorpusError(
+            f"too little of the unlabeled news is seen to be about {lacking[0].name}, the only "
+            "topic; give more news, keywords or labels"
+        )
+    if is_lone or not alone:
         # So that the other candidates, and the search for what fits no topic, know these too.
         syllabus = study(_with_stand_ins(syllabus, advice, pool, [each.name for each in lacking]))
     name, hints = f"{TEACHER}{advice.teacher}", advice.hints(syllabus.examples.labels)
-    candidate = Candidate(syllabus, name, pool, hints)
-    return Tutored(syllabus, advice, candidate, alone, _news(advice, pool, earlier))
+    candidate = Candidate(syllabus, name, syllabus.pool if syllabus.gathered else pool, hints)
+    return Tutored(syllabus, advice, pool, candidate, alone, _news(advice, pool, earlier))
 
 
 def _sizes(labelled: Sequence[Document]) -> Counter[str]:
@@ -129,11 +135,6 @@ def _with_none(syllabus: Syllabus, advice: Advice, pool: Pool) -> Syllabus:
         shares = np.pad(syllabus.shares, (0, len(examples.labels) - len(syllabus.shares)))
         syllabus = replace(syllabus, examples=examples, shares=shares)
         return _with_stand_ins(syllabus, advice, pool, [NONE])
-    if len(syllabus.examples.labels) < 2:
-        raise CorpusError(
-            "one topic needs unlabeled news, some of it about the topic and some not; "
-            "give more of it, or add keywords"
-        )
     return syllabus
 
 
@@ -152,7 +153,9 @@ def _with_stand_ins(syllabus: Syllabus, advice: Advice, pool: Pool, names: list[
     rows, documents = np.flatnonzero(targets.any(axis=1)), pool.documents
     found = [changed(documents[row], label=classes[likeliest[row]], given=TAUGHT) for row in rows]
     words = [word for topic in advice.topics if topic.name in names for word in topic.words]
-    counts = counts_of(pool.counted, without_mentions(pool.counts.take(rows).texts, words))
+    counts = pool.counts.take(rows)
+    if len(classes) > 1:  # a lone topic gathers its like by them
+        counts = counts_of(pool.counted, without_mentions(counts.texts, words))
     return replace(
         syllabus,
         examples=syllabus.examples.with_guesses(counts, targets[rows]),

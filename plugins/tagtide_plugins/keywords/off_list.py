@@ -14,23 +14,20 @@ _SAMPLE_TERMS = 1_500_000
 _OTHERS = 3  # documents without a keyword, for each with one
 _OVERCOUNT = 1.15  # as lookalikes score high too
 _CLEARLY_PARTIAL = 0.62  # of the pool
-_MOST_FOR_ONE_TOPIC = 0.7
-_SURELY_OFF = 0.95  # of the part that is left out
+_SURELY_OFF = 0.85  # of the part that is left out
 
 
 def off_list(brief: Brief, beliefs: Array) -> Array:
     """The rows that seem to fit no topic. `beliefs` are what the keywords say."""
-    alone, mentioning = len(brief.topics) == 1, beliefs.sum(axis=1) > 0
-    if not alone and not all(topic.keywords for topic in brief.topics):
-        return np.arange(0)  # those that a name or a description picks are no fair sample
     size = int(np.searchsorted(brief.pool.matrix.indptr, _SAMPLE_TERMS))
-    if not _FEWEST_MENTIONING <= mentioning[:size].sum() < len(beliefs[:size]) - _FOLDS:
-        return np.flatnonzero(~mentioning & alone)
+    # Those that a name or a description picks are no fair sample of their topic.
+    has_keywords = len(brief.topics) > 1 and all(topic.keywords for topic in brief.topics)
+    mentioning = np.count_nonzero(beliefs[:size].any(axis=1))
+    if not (has_keywords and _FEWEST_MENTIONING <= mentioning < len(beliefs[:size]) - _FOLDS):
+        return np.arange(0)
     leads = _leads(brief, beliefs, size)
     listed = _listed_share(leads[:size], beliefs[:size]) / _OVERCOUNT
-    if listed > _CLEARLY_PARTIAL and not alone:
-        return np.arange(0)
-    left_out = 1 - min(listed, _MOST_FOR_ONE_TOPIC)
+    left_out = 1 - listed if listed <= _CLEARLY_PARTIAL else 0
     least_alike = np.argsort(leads.max(axis=1), kind="stable")
     return least_alike[: int(_SURELY_OFF * left_out * len(beliefs))]
 

@@ -1,6 +1,6 @@
 """Spreads a teacher's hints over the whole pool. As human labels come, they take over."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -20,11 +20,12 @@ from tagtide_plugins.recipes.self_training import cross_score
 # on how common each topic is.
 _ANCHOR, _SHARES_ANCHOR = 0.3, 0.65
 _HUMAN_ANCHOR = 0.7  # as in `self-training`
-_WELL_LABELLED = 8  # labels a topic
+_WELL_LABELLED, _SURE_LABELS = 8, 0.8  # so many labels a topic are as good as hints this sure
 _MOST_GROWTH = 4  # times a topic's share of the hints or the labels
 _LABELS_TO_SHOW_A_SHARE = 50
 _ARTICLE_TERMS = 200
-_HEADLINE_STEPS, _ARTICLE_STEPS = (7, 0), (2, 5)  # by naive Bayes, and then by the chain
+_HEADLINE_STEPS, _ARTICLE_STEPS, _CHAIN_STEPS = 8, 2, 5
+_ARTICLE_WEIGHT = 1 / 3
 _TRIAL_WEIGHT = 0.16
 _FEWEST_TO_OVERRULE = 5
 _LEAST_AGREEMENT = 0.2
@@ -37,40 +38,65 @@ class Guided(Recipe):
 
     def teach(self, lesson: Lesson) -> Array:
         pool, sizes = lesson.unlabeled, lesson.labelled.targets.sum(axis=0)
-        hints, labelled = (
-            _trusted(lesson, sizes),
-            min(float(np.median(sizes) - 1) / _WELL_LABELLED, 1),
-        )
-        labelled = max(labelled, 0)
+        hints = _trusted(lesson, sizes)
         strengths = np.append(hints.sum(axis=1), 1)
         sure = float(strengths @ strengths / strengths.sum())
+        labelled = float(np.clip((np.median(sizes) - 1) / _WELL_LABELLED, 0, 1))
         # Hints are many and lean one way, so they would drown the labels out.
-        scales = np.minimum(4 * sure**2 * sizes / hints.sum(axis=0).clip(1), 1) ** labelled
+        scales = np.minimum((2 * sure) ** 2 * sizes / hints.sum(axis=0).clip(1), 1) ** labelled
         first = standardized(lesson.student(lesson.with_guesses(hints * scales))(pool))
-        if labelled:
-            first = standardized(first + labelled * standardized(lesson.first_scores))
-        firmness = max(sure, 0.9 * labelled)
-        fixed = hints + _ANCHOR * firmness * first
-        is_long = pool.matrix.nnz > _ARTICLE_TERMS * len(pool)
-        by_bayes, by_chain = _ARTICLE_STEPS if is_long else _HEADLINE_STEPS
+        start = _Start(hints, first, max(sure, _SURE_LABELS * labelled), labelled)
+        if pool.matrix.nnz <= _ARTICLE_TERMS * len(pool):
+            return guesses_from(_by_bayes(lesson, start, is_long=False), self.weight)
+        beliefs = _by_chain(lesson, start, _by_bayes(lesson, start, is_long=True))
+        return guesses_from(beliefs, self.weight * _ARTICLE_WEIGHT)
 
-        beliefs, bayes, held = beliefs_from(first + hints), Bayes(lesson), _SHARES_ANCHOR * firmness
-        first_shares, most = estimate_shares(beliefs_from(first)), _greatest_shares(sizes, hints)
-        for _ in track(range(by_bayes), "Learning from the pool"):
-            beliefs = beliefs_from(standardized(bayes.score_pool(beliefs)) + fixed)
-            shares = np.minimum(beliefs.mean(axis=0) ** (1 - held) * first_shares**held, most)
-            beliefs = with_shares(beliefs, shares / shares.sum())
 
-        random = np.random.default_rng(lesson.labelled.seed)
-        fixed *= 1 - 0.7 * labelled
-        for _ in track(range(by_chain), "Self-training"):
-            guesses = guesses_from(beliefs, _TRIAL_WEIGHT)
-            learned, human = map(
-                standardized, cross_score(lesson, guesses, random.permutation(len(pool)))
-            )
-            latest = beliefs_from(learned + _HUMAN_ANCHOR * labelled * human + fixed)
-            beliefs = (beliefs + 2 * latest) / 3
-        return guesses_from(beliefs, self.weight / (3 if is_long else 1))
+class _Start(NamedTuple):
+    hints: Array
+    scores: Array  # by a model of the hints and the labels
+    firmness: float  # how far to trust those, from 0 to 1
+    labelled: float  # how well the topics are, likewise
+
+    @property
+    def anchor(self) -> Array:
+        return np.asarray(self.hints + _ANCHOR * self.firmness * self.scores)
+
+
+def _by_bayes(lesson: Lesson, start: _Start, is_long: bool) -> Array:
+    bayes, held = Bayes(lesson), _SHARES_ANCHOR * start.firmness
+    first_shares = estimate_shares(beliefs_from(start.scores))
+    most = _greatest_shares(lesson.labelled.targets.sum(axis=0), start.hints)
+    beliefs = beliefs_from(start.scores + start.hints)
+    for _ in track(range(_ARTICLE_STEPS if is_long else _HEADLINE_STEPS), "Learning from the pool"):
+        scores = standardized(bayes.score_pool(beliefs))
+        beliefs = beliefs_from(scores + start.anchor)
+        shares = beliefs.mean(axis=0) ** (1 - held) * first_shares**held
+        # Not with weak hints alone, nor for articles, which mention other topics as they go.
+        if start.labelled and not is_long:
+            shares *= _purity(beliefs_from(scores), start.hints) ** start.labelled
+        shares = np.minimum(shares, most)
+        beliefs = with_shares(beliefs, shares / shares.sum())
+    return beliefs
+
+
+def _by_chain(lesson: Lesson, start: _Start, beliefs: Array) -> Array:
+    random, human_say = np.random.default_rng(lesson.labelled.seed), _HUMAN_ANCHOR * start.labelled
+    for _ in track(range(_CHAIN_STEPS), "Self-training"):
+        guesses, shuffled = guesses_from(beliefs, _TRIAL_WEIGHT), random.permutation(len(beliefs))
+        learned, human = map(standardized, cross_score(lesson, guesses, shuffled))
+        latest = beliefs_from(learned + human_say * human + (1 - human_say) * start.anchor)
+        beliefs = (beliefs + 2 * latest) / 3
+    return beliefs
+
+
+def _purity(beliefs: Array, hints: Array) -> Array:
+    """Of the hints among a topic's documents, its own share. One that has overgrown has less."""
+    among, known = beliefs.T @ hints, hints.sum(axis=0) >= _FEWEST_TO_OVERRULE
+    if not known.any():
+        return np.ones(len(known), np.float32)
+    purity = (among.diagonal() + 1) / (among.sum(axis=1) + 2)
+    return np.where(known, purity / np.median(purity[known]), np.float32(1))
 
 
 def _trusted(lesson: Lesson, sizes: Array) -> Array:

@@ -6,6 +6,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import LocalEntryNotFoundError
 from tqdm import tqdm
 
 from tagtide.plugin import track
@@ -35,4 +36,13 @@ def download(name: str, file: str) -> None:
         for megabyte in track(range(megabytes), f"Downloading the encoder ({megabytes:,} MB)"):
             while bars[0].n < megabyte * 10**6 and wait([ended], _GLANCE_SECONDS).not_done:
                 pass
-    ended.result()
+    try:
+        ended.result()
+    except LocalEntryNotFoundError as error:  # which hides why the hub did not give it
+        raise OSError(_cause(error.__cause__ or error)) from None
+
+
+def _cause(error: BaseException) -> str:
+    if response := getattr(error, "response", None):
+        return f"the hub answered {response.status_code} {response.reason_phrase}"
+    return f"the hub cannot be reached ({error})"
