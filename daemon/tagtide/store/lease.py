@@ -48,6 +48,17 @@ class Lease:
         """Set a field of the standing, if the lease is still held."""
         return self.transaction().do("HSET", STANDING, name, value).commit()
 
+    def record(self, name: str, value: bytes | str) -> None:
+        """As `note`, for one who cannot go on without the lease."""
+        self.write("HSET", STANDING, name, value)
+
+    def unnote(self, name: str) -> None:
+        self.transaction().do("HDEL", STANDING, name).commit()
+
+    def swap(self, name: str, old: str, new: str) -> None:
+        """Unless someone has changed the field from `old`."""
+        self.transaction().expect(STANDING, name, old).do("HSET", STANDING, name, new).commit()
+
 
 def wait_for_lease(store: Server, waiting: Callable[[], None]) -> Lease:
     """If a round is running, call `waiting` once and go after it."""
