@@ -109,7 +109,7 @@ def interval(draws, test):
     """Each way of labelling, then 300 reviews and a round."""
     for way in (one_topic, near_copies, only_mistakes, uneven_stream, half_unknown):
         runs = []
-        for training, chance in draws():
+        for training, chance in draws(way.__name__):
             with newsroom() as room:
                 truth = way(room, training, test, chance)
                 room.learn(room.answers(REVIEWS))
@@ -128,7 +128,7 @@ def interval(draws, test):
 
 def precision(draws, test, wanted=0.9):
     """300 audits, then ten rounds, each with 300 more documents and 30 of their mistakes."""
-    for training, _ in draws():
+    for training, _ in draws("precision"):
         with newsroom() as room:
             room.stream(training[-POOL:])
             room.learn(few(training))
@@ -156,14 +156,19 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("rows", nargs="*", help="by default, both")
     parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--tuning", action="store_true", help="leave the test set unread")
     arguments = parser.parse_args()
     configure_logging("error")
-    training, test = (read_labelled(split_file(arguments.corpus, s)) for s in ("train", "test"))
+    training = read_labelled(split_file(arguments.corpus, "train"))
+    if arguments.tuning:
+        training, test = training[len(training) // 5 :], training[: len(training) // 5]
+    else:
+        test = read_labelled(split_file(arguments.corpus, "test"))
 
-    def draws():
+    def draws(row):
         for seed in range(arguments.runs):
-            random.seed(seed)  # the audits' draw
-            chance = random.Random(seed)
+            random.seed(f"audits {row} {seed}")
+            chance = random.Random(f"{row} {seed}")
             yield chance.sample(training, len(training)), chance
 
     for row in (interval, precision):

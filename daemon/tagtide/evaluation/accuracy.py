@@ -10,6 +10,8 @@ from tagtide.evaluation.verdicts import Profile, Verdict, columns
 
 MIN_AUDITS = 20  # with fewer, the interval can be over 40 points wide
 _EACH_SIDE = 0.975
+# More variance: a fold learned from fewer labels than the model, and folds are not independent.
+_FOLD_DOUBT = 0.4
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -21,17 +23,23 @@ class Estimate(msgspec.Struct, frozen=True):
     audits: int
 
 
-def estimate_accuracy(audits: Sequence[Verdict], stream: Profile | None) -> Estimate | None:
-    """The audits, weighted to score as the stream does now. None with under `MIN_AUDITS`."""
+def estimate_accuracy(
+    audits: Sequence[Verdict], stream: Profile | None, folded: int = 0
+) -> Estimate | None:
+    """The audits, weighted to score as the stream does now. None with under `MIN_AUDITS`.
+
+    `folded` of them were answered by cross-validation, and not by the model itself.
+    """
     if len(audits) < MIN_AUDITS:
         return None
-    plain, weighted = _estimate(audits, None), _estimate(audits, stream)
+    doubt = 1 + _FOLD_DOUBT * folded / len(audits)
+    plain, weighted = _estimate(audits, None, doubt), _estimate(audits, stream, doubt)
     # A model can be surer of a pool that it learned from than it is right, so high scores alone
     # never raise the lower bound.
     return msgspec.structs.replace(weighted, low=min(plain.low, weighted.low))
 
 
-def _estimate(audits: Sequence[Verdict], stream: Profile | None) -> Estimate:
+def _estimate(audits: Sequence[Verdict], stream: Profile | None, doubt: float) -> Estimate:
     strata, shares = stratify(audits, stream)
     sizes = np.bincount(strata, minlength=len(shares))
     right = np.bincount(strata, columns(audits)[2], len(shares))
@@ -42,6 +50,6 @@ def _estimate(audits: Sequence[Verdict], stream: Profile | None) -> Estimate:
     variance = float(shares**2 @ (rates * (1 - rates) / sizes.clip(1)))
     if stream and stream.documents:
         variance += float(shares @ (rates - mean) ** 2) / stream.documents
-    size = mean * (1 - mean) / variance  # of a plain sample that would say as much
+    size = mean * (1 - mean) / variance / doubt  # of a plain sample that would say as much
     low, low_of_wrong = lower_bound([accuracy, 1 - accuracy], size, _EACH_SIDE).tolist()
     return Estimate(accuracy, low, 1 - low_of_wrong, len(audits))

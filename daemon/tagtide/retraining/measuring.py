@@ -1,10 +1,12 @@
 """Measures a stored model on the stream, by the audits that still speak for it."""
 
 import math
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from bisect import bisect
+from collections.abc import Collection, Sequence
 
-from tagtide.chain.document import AUDIT, Document
+from msgspec.structs import replace
+
+from tagtide.chain.document import AUDIT, CORRECTION, Document
 from tagtide.chain.isolation import predict_around
 from tagtide.chain.model import Model
 from tagtide.evaluation.verdicts import Profile, Verdict, judge, profile
@@ -22,6 +24,7 @@ _LIFETIME, _RECENT = 90 * _DAY, 14 * _DAY
 _ENOUGH_AUDITS = 400  # older ones only make the recent ones up to this
 _FEWEST_TO_COMPARE = 30
 _MOVED = 1.5  # standard errors between the recent and the older
+_MISSED = Verdict(score=0.0, published=True, right=False)
 _PROFILE_SIZES = range(300, 4000)
 
 
@@ -45,12 +48,17 @@ def measure(store: Server, version: Version, model: Model | None = None) -> None
     )
     right = [verdicts[key].right for key in audits[: max(recent, _ENOUGH_AUDITS)]]
     audits = audits[: recent if _differ(right[:recent], right[recent:]) else len(right)]
-    sample = audits + _passed_over(held, verdicts, audits, pooled)
+    passed_over = _passed_over(held, audits, pooled)
+    # Until a round has held it out, all that is known of a correction is that it was needed.
+    verdicts = {key: _MISSED for key in passed_over if labels[key].given == CORRECTION} | verdicts
+    sample = audits + [key for key in passed_over if key in verdicts]
 
     # A model is too sure of the documents that taught it, so their scores are not the stream's.
     fair = set(learned.pool).isdisjoint(key for key in sample if key not in learned.verdicts)
     stream = _profile(store, model, {*learned.pool, *learned.labels}) if fair else None
-    write_measure(store, version.version, Measure([verdicts[k] for k in sample], stream, recent))
+    folded = sum(learned.labels.get(key) == labels[key].position for key in sample)
+    found = Measure([verdicts[key] for key in sample], stream, recent, folded)
+    write_measure(store, version.version, found)
 
 
 def _as_guessed(version: Version, held: HumanLabels) -> Learned:
@@ -76,21 +84,24 @@ def _differ(recent: Sequence[bool], older: Sequence[bool]) -> bool:
     return abs(sum(recent) / len(recent) - sum(older) / len(older)) > _MOVED * error
 
 
-def _passed_over(
-    held: HumanLabels, verdicts: dict[int, Verdict], audits: list[int], pooled: set[int]
-) -> list[int]:
+def fairly_labelled(held: HumanLabels, pooled: Collection[int]) -> list[Document]:
+    """For a round: those that stand in for audits are marked as such, so that it holds them out."""
+    audits = [key for key, label in held.labels.items() if label.given == AUDIT]
+    drawn = set(_passed_over(held, audits, pooled))
+    return [replace(it, given=AUDIT) if key in drawn else it for key, it in held.documents.items()]
+
+
+def _passed_over(held: HumanLabels, audits: list[int], pooled: Collection[int]) -> list[int]:
     """The pool's labelled documents that the draw would have taken, had they had no label.
 
-    People label the hard ones first, so without these the audits would flatter the model.
+    People label the hard ones first, or one topic, so without these the audits are no fair sample.
     """
     labelled = [key for key, it in held.labels.items() if it.given != AUDIT and key in pooled]
-    judged = sorted(verdicts.keys() & labelled)
-    times = [held.labels[key].at for key in audits]
-    each_draw = len(labelled) / max(len(judged), 1) / max(len(pooled) - len(labelled), 1)
-    chances = [min(1, each_draw * sum(t > held.labels[key].at for t in times)) for key in judged]
-    # One for each whole chance, in the fingerprints' order: as fair as a lottery, and steadier.
-    totals = pairwise(map(round, accumulate(chances, initial=0.0)))
-    return [key for key, (before, after) in zip(judged, totals, strict=True) if after > before]
+    times, others = sorted(held.labels[key].at for key in audits), len(pooled) - len(labelled)
+    draws = {key: len(times) - bisect(times, held.labels[key].at) for key in labelled}
+    # A fingerprint is as good as a random number, and gives the same choice every time.
+    by_lot = sorted(filter(draws.get, labelled), key=lambda key: key / draws[key])
+    return by_lot[: round(sum(draws.values()) / max(others, 1))]
 
 
 def _profile(store: Server, model: Model, seen: set[int]) -> Profile | None:

@@ -17,10 +17,11 @@ class Measure(msgspec.Struct, frozen=True):
     audits: list[Verdict] = []
     stream: Profile | None = None
     recent: int = 0  # how many of the audits were drawn from the stream as it is now
+    folded: int = 0  # how many the model has learned, so that a fold answered for it
 
     @property
     def estimate(self) -> Estimate | None:
-        return estimate_accuracy(self.audits, self.stream)
+        return estimate_accuracy(self.audits, self.stream, self.folded)
 
     def cut(self, precision: float) -> Cut:
         return cut_for(precision, self.audits, self.stream)
