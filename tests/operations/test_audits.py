@@ -5,6 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
+from tagtide.chain.registry import registry
 from tagtide.monitoring.overview import learning_overview
 from tagtide.operations import labelling, models
 from tagtide.operations.review import questions
@@ -118,3 +119,30 @@ def test_with_no_model_review_draws_from_the_unread_stream(server):
     send(server, make_news(5))
     asked = questions(project_of(server), 8)
     assert ([each.given for each in asked.documents], asked.model) == (["audit"] * 8, None)
+
+
+def test_what_is_left_when_the_hard_ones_have_been_learned_is_not_taken_for_the_stream(
+    room, server, monkeypatch
+):
+    monkeypatch.setattr(registry(), "stages", [e for e in registry().stages if e.kind != "recipe"])
+    stream = noisy_news(300, 1, wrong=0.4)
+    room.stream(stream)
+    room.review(200, only_audits=True)
+    labelling.learn(room.project, [each for each in stream if len(each.text) < 20])
+    retrain_here(server)
+    room.assert_truthful(noisy_news(500, 2, wrong=0.4))
+    assert learning_overview(server).accuracy == pytest.approx(
+        room.real_accuracy(noisy_news(500, 2, wrong=0.4)), abs=0.06
+    )
+
+
+def test_corrections_count_as_often_as_the_draw_would_have_taken_them(room, server):
+    stream = noisy_news(300, 1, wrong=0.4)
+    room.stream(stream)
+    hard = [replace(each, given="correction") for each in stream if len(each.text) < 20]
+    labelling.learn(room.project, hard)
+    room.review(200, only_audits=True)
+    retrain_here(server)
+    drawn = 200 / (len(stream) - len(hard))
+    assert learning_overview(server).audits == pytest.approx(drawn * len(stream), abs=5)
+    room.assert_truthful(noisy_news(500, 2, wrong=0.4))

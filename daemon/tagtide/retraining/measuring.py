@@ -15,6 +15,7 @@ from tagtide.store.labels import HumanLabels, read_labels
 from tagtide.store.measures import Measure, write_measure
 from tagtide.store.models import Learned, learned_by, load_version, named_as_today
 from tagtide.store.pool import pool_keys, read_pool
+from tagtide.store.records import ordinal
 from tagtide.store.standing import read_standing
 from tagtide.store.versions import Version
 from tagtide.transport.inspection import server_time
@@ -25,6 +26,7 @@ _ENOUGH_AUDITS = 400  # older ones only make the recent ones up to this
 _FEWEST_TO_COMPARE = 30
 _MOVED = 1.5  # standard errors between the recent and the older
 _MISSED = Verdict(score=0.0, published=True, right=False)
+_MOST_CHOSEN = 0.02  # of the pool
 _PROFILE_SIZES = range(300, 4000)
 
 
@@ -55,7 +57,8 @@ def measure(store: Server, version: Version, model: Model | None = None) -> None
 
     # A model is too sure of the documents that taught it, so their scores are not the stream's.
     fair = set(learned.pool).isdisjoint(key for key in sample if key not in learned.verdicts)
-    stream = _profile(store, model, {*learned.pool, *learned.labels}) if fair else None
+    unseen = _unseen(store, version, {*learned.pool, *learned.labels}, set(audits)) if fair else []
+    stream = _profile(model, unseen)
     folded = sum(learned.labels.get(key) == labels[key].position for key in sample)
     found = Measure([verdicts[key] for key in sample], stream, recent, folded)
     write_measure(store, version.version, found)
@@ -104,8 +107,19 @@ def _passed_over(held: HumanLabels, audits: list[int], pooled: Collection[int]) 
     return by_lot[: round(sum(draws.values()) / max(others, 1))]
 
 
-def _profile(store: Server, model: Model, seen: set[int]) -> Profile | None:
-    fresh: list[Document] = [each for key, each in read_pool(store).items() if key not in seen]
+def _unseen(store: Server, version: Version, seen: set[int], audits: set[int]) -> list[Document]:
+    """A fair sample of the stream that the model has not learned from.
+
+    Rounds and people choose what it learns, so what they leave is fair only if it is nearly all.
+    """
+    pool = read_pool(store)
+    left = [each for key, each in pool.items() if key not in seen]
+    if len((seen - audits) & pool.keys()) <= _MOST_CHOSEN * len(pool):
+        return left
+    return [it for it in left if it.source and ordinal(it.source)[0] / 1000 > version.published_at]
+
+
+def _profile(model: Model, fresh: list[Document]) -> Profile | None:
     if len(fresh) < _PROFILE_SIZES.start:
         return None
     return profile(predict_around(model, fresh[:: len(fresh) // _PROFILE_SIZES.stop + 1])[0])

@@ -26,7 +26,7 @@ from tagtide.learning.syllabus import SURVEYED
 from tagtide.redis.server import Server
 from tagtide.retraining.chains import recorded_chain
 from tagtide.retraining.counts import label_changes, store_counts
-from tagtide.retraining.measuring import measure
+from tagtide.retraining.measuring import fairly_labelled, measure
 from tagtide.retraining.readiness import fill_pool, is_taught
 from tagtide.retraining.teachers import project_tuition, teacher_record, with_remembered
 from tagtide.runtime.settings import Settings
@@ -118,9 +118,10 @@ class Retraining:
     ) -> tuple[Outcome, list[str]]:
         """With remarks on what was left out. One unreadable page must not fail every round."""
         store, chain = self.lease.store, recorded_chain(inputs.chain)
-        labelled, incumbent = list(labels.documents.values()), _incumbent(store, live, inputs)
+        pooled, incumbent = read_pool(store), _incumbent(store, live, inputs)
+        labelled = fairly_labelled(labels, pooled)
         earlier = [each for each in incumbent.pool if each.given != SURVEYED] if incumbent else []
-        pool = with_remembered(self.lease, read_pool(store), earlier)
+        pool = with_remembered(self.lease, pooled, earlier)
         run = partial(
             run_round,
             chain,
