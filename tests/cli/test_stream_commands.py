@@ -72,3 +72,12 @@ def test_a_mistake_is_one_message_and_starts_no_server(private_server, cli, tmp_
         (message,) = cli(*arguments, ok=False).stderr.splitlines()
         assert said in message
     assert not private_server.is_running()
+
+
+def test_an_empty_path_is_not_taken_for_the_current_folder(redis_server, server, cli, tmp_path):
+    (tmp_path / "note.txt").write_text("不该发出去")
+    where = "--redis", redis_server.url, "--stream", "news"
+    for command in (["send"], ["learn"], ["forget", "--yes", "--input"]):
+        assert "the path is empty" in cli(*command, "", *where, ok=False, cwd=tmp_path).stderr
+    assert "no such file" in cli("learn", "mistyped", *where, ok=False).stderr
+    assert not server.client.keys()

@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -54,10 +54,20 @@ def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
         command(**arguments, reading=_read_options(flags))
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    for kind, described, *_ in (get_args(p.annotation) for p in own if get_args(p.annotation)):
+        if kind in (Path, Path | None, list[Path], list[Path] | None):
+            described.parser = _named_path
     parameters = [*own, *map(_parameter, _FLAGS)]
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_flags
+
+
+def _named_path(name: str) -> Path:
+    # As from a shell's unset variable. `Path` would make the current folder of it.
+    if not name:
+        raise typer.BadParameter("the path is empty")
+    return Path(name)
 
 
 def _parameter(flag: str) -> inspect.Parameter:
