@@ -8,6 +8,7 @@ import pytest
 from tagtide import Document, TagtideError
 from tagtide.operations import forgetting, history, labelling, models
 from tagtide.operations.labels import find_labels
+from tagtide.redis.keys import Keys
 from tagtide.retraining.chains import chain_record
 from tagtide.store.standing import read_standing, remember
 from tests.support.live import human_labels, project_of, retrain_here, send, tag_waiting
@@ -101,3 +102,12 @@ def test_a_document_that_nothing_stored_matches_is_not_counted_as_erased(server)
     assert (missed.documents, missed.not_found) == (0, 2)
     done = forgetting.forget(project, (), [labelled, taken_back, SECRET])
     assert (done.documents, done.not_found, done.labels) == (3, 0, 1)
+
+
+def test_it_names_the_other_projects_that_may_have_pooled_the_document(server):
+    (source,) = send(server, [SECRET])
+    for group in ("tagtide", "tagtide:mood", "archive"):
+        server.client.xgroup_create("news", group, "0")
+    assert forgetting.forget(project_of(server), [source]).projects == ["mood"]
+    mood = project_of(server.beside(Keys("news", "mood")))
+    assert forgetting.forget(mood, [source]).projects == ["news"]

@@ -22,6 +22,7 @@ from tagtide.store.pool import pool_keys
 from tagtide.store.standing import read_standing
 from tagtide.store.versions import Version, list_versions
 from tagtide.transport.dead import dead_letters
+from tagtide.transport.inspection import projects_on
 
 
 class Forgotten(msgspec.Struct, frozen=True):
@@ -31,6 +32,7 @@ class Forgotten(msgspec.Struct, frozen=True):
     models: list[str]  # the stored versions that learned from any of them, and so hold their terms
     live: str  # if it is one of those
     streams: list[str]  # the input, which is the user's own, and the published tags and revisions
+    projects: list[str]  # the others on those streams, each of which has its own store
 
 
 def forget(
@@ -64,7 +66,9 @@ def forget(
     keys_of = (stream.keys for stream in project.streams)
     streams = [key for each in keys_of for key in (each.input, each.labels, each.revisions)]
     erased, missed = len(found) + len(unreadable), len(wanted - found)
-    return Forgotten(erased, missed, labels, models, live * (live in models), streams)
+    others = {keys.store.input for stream in project.streams for keys in projects_on(stream)}
+    live *= live in models
+    return Forgotten(erased, missed, labels, models, live, streams, sorted(others - {project.name}))
 
 
 def _held(project: Project, keys: list[int]) -> set[int]:

@@ -6,6 +6,7 @@ from typing import Any
 import redis
 
 from tagtide.errors import ServerError
+from tagtide.redis.keys import Keys
 from tagtide.redis.scripts import script
 from tagtide.redis.server import Server, is_outage
 
@@ -115,3 +116,9 @@ def server_time(server: Server) -> float:
 def age_of(entry_id: str, now: float) -> float:
     """Seconds since the entry was added."""
     return max(0.0, now - int(entry_id.partition("-")[0]) / 1000)
+
+
+def projects_on(server: Server) -> list[Keys]:
+    """One for each group of ours on the input."""
+    groups = (name.partition(":") for name in inspect_stream(server, server.keys.input).groups)
+    return [Keys(server.keys.input, project) for ours, _, project in groups if ours == "tagtide"]

@@ -34,7 +34,7 @@ _KEY_HELP = "A key from `tagtide labels`, or a tag's source."
 @storing_on_project
 @reads_corpus
 def learn(
-    corpus: Annotated[list[str], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
+    corpus: Annotated[list[Path], typer.Argument(metavar="CORPUS...", help=CORPUS_HELP)],
     *,
     reading: "ReadOptions",
     project: "Project",
@@ -46,7 +46,7 @@ def learn(
     from tagtide.monitoring.overview import learning_overview
     from tagtide.operations import labelling
 
-    summary, names = Summary(), " ".join(Path(each).name for each in corpus)
+    summary, names = Summary(), " ".join(each.name for each in corpus)
     with progress_bars():
         documents = read_labelled(corpus, reading, summary)
         stored = labelling.learn(project, documents, one_line(names, 200))
@@ -180,6 +180,11 @@ def _what_remains(done: "Forgotten") -> list[str]:
         f"Your own streams are not changed ({', '.join(done.streams)}): other programs read them.",
         "Nor are files that you exported, and the server's own files until it rewrites them.",
     ]
+    if done.projects:
+        lines.append(
+            "Other projects tag the same input, and keep their own copies. Run this command again "
+            f"with --project for each: {', '.join(done.projects)}."
+        )
     if done.models:
         first = "`tagtide retrain`, then " * bool(done.live)
         lines.append(
