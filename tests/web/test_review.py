@@ -78,6 +78,16 @@ def test_undoing_goes_back_to_the_label_and_the_tag_before(site, server, flowing
     assert len(entries(server.client, server.keys.revisions)) == 4
 
 
+def test_the_tag_follows_a_label_that_is_taken_back_and_restored(site, server, flowing):
+    source = site.get("tags", topic="体育")["items"][0]["tag"]["source"]
+    first = published_tag(server, source)
+    site.post("answers", source=source, labels=["健康"])
+    site.post("labels/remove", keys=[source])
+    assert published_tag(server, source) == first
+    site.post("changes/undo", id=site.get("changes")["items"][0]["id"])
+    assert published_tag(server, source)["label"] == "健康"
+
+
 def test_an_answer_that_is_sent_twice_is_undone_once(site, server, flowing):
     before, (story,) = human_labels(server), deal(site, "a", count=1)
     for _ in range(2):

@@ -10,11 +10,9 @@ from tagtide.errors import ConfigError
 from tagtide.operations import labelling
 from tagtide.operations.labels import key_of
 from tagtide.operations.project import Project
-from tagtide.store.claims import Receipt, keep_receipt, read_receipt, restore
+from tagtide.store.claims import AnswerRecord, keep_record, read_record, restore
 from tagtide.store.labels import labels_of
-from tagtide.store.outbox import relay
 from tagtide.store.topics import read_topics
-from tagtide.transport.tags import withdraw_correction
 
 
 class Answered(msgspec.Struct, frozen=True):
@@ -33,12 +31,12 @@ def answer(project: Project, name: str, document: Document, topics: Sequence[str
         if (number := known.find(topic)) is None:
             raise ConfigError(f"the project has no topic {topic}", "topics")
         numbers.append(number)
-    ours = Receipt(key, tuple(numbers), document.source, labels_of(store, [key]).get(key))
-    receipt = keep_receipt(store, name, ours)
-    if (receipt.fingerprint, receipt.topics) != (key, ours.topics):
+    ours = AnswerRecord(key, tuple(numbers), labels_of(store, [key]).get(key))
+    record = keep_record(store, name, ours)
+    if (record.fingerprint, record.topics) != (key, ours.topics):
         raise ConfigError(f"another answer has the id {name}; give each its own")
     given = labelling.label(project, document, known.paths(numbers)).topics
-    before = known.paths(receipt.before.topics) if receipt.before else ()
+    before = known.paths(record.before.topics) if record.before else ()
     return Answered(name, key_of(key), given, before)
 
 
@@ -46,14 +44,12 @@ def undo_answer(project: Project, name: str) -> Answered:
     """Back to the label before it, or to none. A tag that it revised goes back too."""
     store = project.store
     with project.storing():
-        if not (receipt := read_receipt(store, name)):
+        if not (record := read_record(store, name)):
             raise ConfigError("that answer was never stored, or is more than a week old")
-        if not restore(store, receipt):
-            raise ConfigError("someone has labelled this story since, so their label stays")
-        relay(store, patient=False)
+        with labelling.tags_following(project, [record.fingerprint]):
+            if not restore(store, record):
+                raise ConfigError("someone has labelled this story since, so their label stays")
     topics = read_topics(store)
-    undone = topics.paths(receipt.topics)
-    now = topics.paths(receipt.before.topics) if receipt.before else ()
-    for stream in project.streams if receipt.source else ():
-        withdraw_correction(stream, receipt.source, undone, now)
-    return Answered(name, key_of(receipt.fingerprint), now, undone)
+    undone = topics.paths(record.topics)
+    now = topics.paths(record.before.topics) if record.before else ()
+    return Answered(name, key_of(record.fingerprint), now, undone)

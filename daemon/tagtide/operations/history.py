@@ -1,10 +1,11 @@
 """The changes that can be undone."""
 
 from tagtide.errors import ConfigError
-from tagtide.operations.labelling import measure_live
+from tagtide.operations.labelling import measure_live, tags_following
 from tagtide.operations.project import Project
 from tagtide.store import labelling
-from tagtide.store.ledger import Change, list_changes
+from tagtide.store.ledger import Change, earlier_key, list_changes
+from tagtide.store.records import whole_hash
 from tagtide.store.standing import read_standing
 
 
@@ -25,6 +26,9 @@ def undo(project: Project, change_id: str) -> int:
     with project.storing():
         if (change := last_change(project)).id != change_id:
             raise ConfigError(f"another change has come since ({change.what}); undo that first")
-        left = labelling.undo(project.store, change)
+        with tags_following(
+            project, list(map(int, whole_hash(project.store, earlier_key(change))))
+        ):
+            left = labelling.undo(project.store, change)
     measure_live(project)
     return left

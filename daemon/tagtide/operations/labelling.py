@@ -1,7 +1,8 @@
 """Giving labels and taking them back."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,12 +17,13 @@ from tagtide.retraining.measuring import measure
 from tagtide.store.feedback import corrected
 from tagtide.store.inputs import find_input
 from tagtide.store.labelling import Stored, give, store_labels, take_back
-from tagtide.store.labels import topic_sizes
+from tagtide.store.labels import labels_of, topic_sizes, with_documents
 from tagtide.store.ledger import Change, Ledger, edit
 from tagtide.store.outbox import owe_revision, relay
 from tagtide.store.standing import read_standing
+from tagtide.store.topics import read_topics
 from tagtide.store.versions import get_version
-from tagtide.transport.tags import published_tag
+from tagtide.transport.tags import published_tag, withdraw_correction
 
 
 class Labelled(NamedTuple):
@@ -88,9 +90,27 @@ def unlabel(project: Project, keys: Sequence[str]) -> int:
     with project.storing():
         wanted = fingerprints_named(project, keys, labelled=True)
         change = Change(what=f"unlabel {' '.join(keys[:3])}{' …' * (len(keys) > 3)}")
-        taken = take_back(project.store, wanted, change)
+        with tags_following(project, wanted):
+            taken = take_back(project.store, wanted, change)
     measure_live(project)
     return taken
+
+
+@contextmanager
+def tags_following(project: Project, keys: Sequence[int]) -> Iterator[None]:
+    """Around putting labels back as they were: the tags that they revised go back with them."""
+    store = project.store
+    before, topics = labels_of(store, keys), read_topics(store)
+    yield
+    now = labels_of(store, keys)
+    back = {key: it for key, it in now.items() if it.source and it != before.get(key)}
+    for document in with_documents(store, read_topics(store), back).documents.values():
+        edit(store, partial(_owe_revision, project, document=document))
+    relay(store, patient=False)
+    for key, was in before.items():
+        if was.source and was != now.get(key) and key not in back:
+            for stream in project.streams:
+                withdraw_correction(stream, was.source, topics.paths(was.topics), ())
 
 
 def measure_live(project: Project) -> None:

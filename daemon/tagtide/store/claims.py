@@ -13,12 +13,11 @@ _CLAIM_SECONDS = 600
 _UNDO_SECONDS = 7 * 86400
 
 
-class Receipt(msgspec.Struct, frozen=True):
-    """Of one answer. It holds no text, so erasing a document need not look for it."""
+class AnswerRecord(msgspec.Struct, frozen=True):
+    """It holds no text, so erasing a document need not look for it."""
 
     fingerprint: int
     topics: tuple[int, ...]
-    source: str
     before: Label | None
 
 
@@ -40,27 +39,27 @@ def is_erased(store: Server, key: int) -> bool:
     return bool(store.call("HEXISTS", store.keys.named(FORGOTTEN), key))
 
 
-def keep_receipt(store: Server, answer: str, receipt: Receipt) -> Receipt:
+def keep_record(store: Server, answer: str, record: AnswerRecord) -> AnswerRecord:
     """Returns the first that was kept for this answer, which may be sent more than once."""
-    data = msgspec.json.encode(receipt)
+    data = msgspec.json.encode(record)
     store.call("SET", store.keys.named(f"answer:{answer}"), data, "NX", "EX", _UNDO_SECONDS)
-    return read_receipt(store, answer) or receipt
+    return read_record(store, answer) or record
 
 
-def read_receipt(store: Server, answer: str) -> Receipt | None:
+def read_record(store: Server, answer: str) -> AnswerRecord | None:
     data = store.call("GET", store.keys.named(f"answer:{answer}"))
-    return decode(data, Receipt) if data else None
+    return decode(data, AnswerRecord) if data else None
 
 
-def restore(store: Server, receipt: Receipt) -> bool:
+def restore(store: Server, record: AnswerRecord) -> bool:
     """Put back the label from before an answer. False if another has been given since."""
-    key = receipt.fingerprint
+    key = record.fingerprint
 
     def work(ledger: Ledger) -> bool:
         ledger.fetch([key])
-        now, before = ledger[key], receipt.before
+        now, before = ledger[key], record.before
         said = set(ledger.topics.paths(now.topics if now else ()))
-        if now and said == set(ledger.topics.paths(receipt.topics)):
+        if now and said == set(ledger.topics.paths(record.topics)):
             (text,) = values_of(store, TEXTS, [key])
             ledger.put(key, before, decode(text, Document) if text else None)
             return True
