@@ -9,8 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 from tagtide import Document
 from tagtide.operations import labelling
 from tagtide.store.labels import read_labels
-from tests.support.live import human_labels, send, tag_waiting
+from tests.support.live import human_labels, retrain_here, send, tag_waiting
 from tests.support.news import make_news
+from tests.support.topics import USUAL, listed, stories
 
 PAGES = (
     "",
@@ -246,6 +247,42 @@ def test_an_editor_keeps_topics_chooses_a_precision_and_undoes(visit, site, flow
     page.expected = ("Failed to load resource",)
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_a_link_on_another_site_signs_in_only_if_it_has_the_token(visit, site):
+    page = visit(token=None)
+    page.expected = ("Failed to load resource",)
+    loads = []
+    page.on("request", lambda it: it.is_navigation_request() and loads.append(it))
+    for query, heading in (("", "Sign in"), (f"?token={site.token}", "Topics"), ("", "Topics")):
+        page.goto("about:blank")
+        page.set_content(f'<a href="{site.url}/topics{query}">the console</a>')
+        loads.clear()
+        page.get_by_role("link").click()
+        page.wait_for_timeout(500)  # in which a page that reloads itself for ever would show it
+        expect(page.locator("h1")).to_have_text(heading)
+        assert len(loads) <= 2 + bool(query)
+
+
+def test_keywords_and_topics_are_suggested_with_no_label(visit, site, server):
+    for name, keywords in listed().items():
+        site.post("topics", name=name, keywords=keywords)
+    send(server, stories(200, 0, [*USUAL, "jobs"]))
+    retrain_here(server)
+    page = visit("topic?name=golf")
+    suggested = page.get_by_role("button", name="+ ").first
+    word = suggested.inner_text().removeprefix("+ ")
+    suggested.click()
+    expect(page.get_by_label("Keywords")).to_have_value("; ".join([*listed()["golf"], word]))
+    page.get_by_role("link", name="Topics").click()
+    page.get_by_role("button", name="Suggest topics").click()
+    expect(page.locator("h1")).to_have_text("Suggested topics")
+    assert_usable(page)
+    page.get_by_label("New topic").first.fill("jobs")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notices")).to_contain_text("added")
+    (added,) = site.get("topics", search="jobs")["items"]
+    assert set(added["keywords"]) & {w for d in stories(99, 1, ["jobs"]) for w in d.text.split()}
 
 
 def test_an_answer_that_is_refused_says_so(visit, site, flowing):

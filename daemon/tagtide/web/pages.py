@@ -32,7 +32,7 @@ from tagtide.web.wording import Words
 
 pages = Endpoints()
 
-_ROWS, _TOPIC_ROWS, _LATEST = 30, 100, 6
+_ROWS, _TOPIC_ROWS, _LATEST, _KEYWORDS = 30, 100, 8, 5
 _JOB_WAIT_SECONDS = 0.7
 
 
@@ -73,8 +73,16 @@ def stories(
 @pages("GET", "/topics")
 def topic_tree(desk: Desk, search: Phrase = "", offset: Offset = 0) -> Page:
     page = topics.list_topics(desk, search, offset, _TOPIC_ROWS)
-    groups = desk.jobs.last_result("suggest_topics")
-    return Page("topics", page=page, rows=_TOPIC_ROWS, groups=groups)
+    return Page("topics", page=page, rows=_TOPIC_ROWS)
+
+
+@pages("GET", "/suggestions")
+def suggestions(desk: Desk) -> Page:
+    """A group is left out once a topic has its keywords."""
+    found = desk.jobs.last_result("suggest_topics") or {"groups": []}
+    taken = {word for each in list_topics(desk.project) for word in each.keywords}
+    groups = [each for each in found["groups"] if not taken.issuperset(each["terms"][:_KEYWORDS])]
+    return Page("suggestions", groups=groups, keywords=_KEYWORDS)
 
 
 @pages("GET", "/topic")

@@ -38,14 +38,14 @@ class Example(Sent, kw_only=True):
     labels: Topics
 
 
-class Stored(TypedDict):
+class LabelsStored(TypedDict):
     new: int
     replaced: int
     unchanged: int
     remarks: list[str]
 
 
-class Counted(TypedDict):
+class LabelCount(TypedDict):
     labels: int
 
 
@@ -69,13 +69,13 @@ def list_labels(
 
 
 @api("POST", "/labels/check", is_job=True)
-def check_labels(desk: Desk) -> Counted:
+def check_labels(desk: Desk) -> LabelCount:
     """Check the labels against each other, to find likely mistakes."""
     return {"labels": desk.labels.check()}
 
 
 @api("POST", "/labels", limit=DOCUMENTS_BYTES)
-def add_labels(desk: Desk, documents: Annotated[list[Example], AT_MOST]) -> Stored:
+def add_labels(desk: Desk, documents: Annotated[list[Example], AT_MOST]) -> LabelsStored:
     """Store labelled documents. Topics that are new are created."""
     labelled = [each.document().with_topics(each.labels) for each in documents]
     for each in labelled:
@@ -98,7 +98,7 @@ def import_labels(
     path_separator: Phrase = "",
     sheet: Phrase = "",
     encoding: Phrase = "",
-) -> Stored:
+) -> LabelsStored:
     """Store a labelled corpus. The body is the file, and `name` is its name."""
     marks = {"label_separator": label_separator, "path_separator": path_separator}
     marks |= {"sheet": sheet, "encoding": encoding}
@@ -116,7 +116,7 @@ def export_labels(desk: Desk, format: Table = "jsonl") -> Download:
 
 
 @api("POST", "/labels/remove")
-def remove_labels(desk: Desk, keys: Names) -> Counted:
+def remove_labels(desk: Desk, keys: Names) -> LabelCount:
     """Take labels back, by their keys or their tags' sources."""
     return {"labels": labelling.unlabel(desk.project, keys)}
 

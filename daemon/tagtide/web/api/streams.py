@@ -28,7 +28,7 @@ class Imported(TypedDict):
     remarks: list[str]
 
 
-class Replayed(TypedDict):
+class LettersSent(TypedDict):
     sent: int
     empty: int
     unknown: list[str]
@@ -87,7 +87,7 @@ def list_dead_letters(
 
 
 @api("POST", "/dead/replay", is_job=True)
-def replay_dead_letters(desk: Desk, sources: Names = ()) -> Replayed:
+def replay_dead_letters(desk: Desk, sources: Names = ()) -> LettersSent:
     """Send dead letters again: those of these sources, or else all."""
     sent, empty, unknown = streams.replay(desk.project, sources)
     return {"sent": sent, "empty": empty, "unknown": unknown}

@@ -42,7 +42,7 @@ else:
     Sent = msgspec.defstruct("Document", _fields, bases=(Content,), rename=_names, gc=False)
 
 
-class Tag(TypedDict):
+class ServedTag(TypedDict):
     """A tag as on the stream, with any fields that plugins add. On abstaining, `label` is empty."""
 
     id: NotRequired[str]
@@ -57,11 +57,11 @@ class Tag(TypedDict):
 
 
 class Tags(TypedDict):
-    tags: list[Tag]
+    tags: list[ServedTag]
 
 
 class Explained(TypedDict):
-    tag: Tag
+    tag: ServedTag
     story: Story
 
 

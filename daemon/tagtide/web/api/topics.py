@@ -9,7 +9,8 @@ from tagtide.chain.topics import NONE
 from tagtide.corpus import ReadOptions, TopicRow, read_topics
 from tagtide.corpus.labels import label_key
 from tagtide.corpus.writing import write_rows
-from tagtide.operations import history, topic_list, topics
+from tagtide.operations import history, suggestions, topic_list, topics
+from tagtide.operations.review import readable
 from tagtide.operations.topic_list import TopicInfo
 from tagtide.web.access import Power
 from tagtide.web.api.files import Table, download
@@ -18,6 +19,8 @@ from tagtide.web.desk import Desk
 from tagtide.web.routing import Download, Endpoints, Limit, Name, Offset, Phrase
 
 api = Endpoints("/v1")
+
+_EXCERPT = 120
 
 Keywords = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 Description = Annotated[str, Meta(max_length=2000)]
@@ -32,7 +35,19 @@ class Declared(TypedDict):
     new: int
 
 
-class Change(TypedDict):
+class SuggestedTopic(TypedDict):
+    size: int
+    share: float
+    terms: list[str]
+    examples: list[str]
+    nearest: str
+
+
+class Suggested(TypedDict):
+    groups: list[SuggestedTopic]
+
+
+class ListedChange(TypedDict):
     id: str
     what: str
     at: float
@@ -59,6 +74,19 @@ def add_topic(
     """Add a topic, or a path such as `财经 > 股票`."""
     new = topics.declare(desk.project, [TopicRow(name, keywords, description)], f"add {name}")
     return {"topics": 1, "new": new}
+
+
+@api("POST", "/topics/suggest", is_job=True)
+def suggest_topics(desk: Desk, count: Annotated[int, Meta(ge=1, le=100)] = 10) -> Suggested:
+    """Find groups of stories in the stream that fit no topic."""
+
+    def shown(it: suggestions.Group) -> SuggestedTopic:
+        examples = [" ".join(readable(each)).strip()[:_EXCERPT] for each in it.examples]
+        return SuggestedTopic(
+            size=it.size, share=it.share, terms=it.terms, examples=examples, nearest=it.nearest
+        )
+
+    return {"groups": list(map(shown, suggestions.suggest_topics(desk.project, count)))}
 
 
 @api("POST", "/topics/import", is_job=True)
@@ -106,10 +134,10 @@ def remove_topic(desk: Desk, name: Name) -> Named:
 
 
 @api("GET", "/changes")
-def list_changes(desk: Desk, offset: Offset = 0, limit: Limit = 100) -> Paged[Change]:
+def list_changes(desk: Desk, offset: Offset = 0, limit: Limit = 100) -> Paged[ListedChange]:
     """The imports and the changes of topics that can be undone, newest first."""
     kept = history.changes(desk.project)
-    listed = [Change(id=it.id, what=it.what, at=it.at, labels=it.labels) for it in kept]
+    listed = [ListedChange(id=it.id, what=it.what, at=it.at, labels=it.labels) for it in kept]
     return page_of(listed, offset, limit)
 
 

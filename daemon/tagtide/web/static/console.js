@@ -42,14 +42,16 @@ async function show(address, isWanted = () => true) {
   }
 }
 
-// Whether the job went well.
+// Whether the job went well. Its outcome is told even if the editor has gone on to another page.
 async function follow(id) {
   const shown = notice("", { closes: false });
+  sessionStorage.job = id;
   try {
     for (;;) {
       const report = (await ask(`/job?id=${id}`)).querySelector("[data-state]");
       const state = report.dataset.state;
       if (state !== "running") {
+        delete sessionStorage.job;
         notice(report, { failed: state === "failed" });
         return state === "done";
       }
@@ -148,4 +150,7 @@ attempt(async () => {
 
 localTimes(document);
 document.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-for (const id of words.jobs.split(" ").filter(Boolean)) attempt(() => follow(id));
+for (const id of new Set([...words.jobs.split(" "), sessionStorage.job].filter(Boolean))) {
+  attempt(() => follow(id));
+  delete sessionStorage.job; // the server lists it for as long as it runs
+}
