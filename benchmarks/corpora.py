@@ -31,7 +31,8 @@ def write_rows(path, rows):
 
 
 def whole_text(row):
-    return f"{row['title']} {row['text']}" if row.get("title") else row["text"]
+    text = row.get("text", "")
+    return f"{row['title']} {text}" if row.get("title") else text
 
 
 def topics_of(row):

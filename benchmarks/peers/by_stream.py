@@ -18,7 +18,7 @@ MOST_SECONDS = 6
 def loaded_server(corpus):
     """A rig whose stream holds the corpus's test documents over and over."""
     with temporary_rig(corpus) as rig:
-        length = mean(len(row["text"]) for row in islice(rig.rows, 1000))
+        length = mean(len(row.get("text", "")) for row in islice(rig.rows, 1000))
         rig.send(min(MOST_DOCUMENTS, int(MOST_CHARACTERS / length)))
         yield rig
 

@@ -27,7 +27,8 @@ class Tagtide:
     def document(self, row):
         from tagtide import Document
 
-        return Document(row["text"], row["title"]) if row.get("title") else row["text"]
+        text = row.get("text", "")
+        return Document(text, row["title"]) if row.get("title") else text
 
     def topics(self, tag):
         return {topic for topic, _ in tag.labels} or {tag.label}
@@ -70,10 +71,9 @@ class FastText(Glued):
             for row in read_rows(corpus):
                 labels = " ".join(LABEL + topic.replace(" ", SPACE) for topic in topics_of(row))
                 out.write(f"{labels} {spaced(whole_text(row))}\n")
-        loss = "ova" if "labels" in row else "softmax"
-        trained = fasttext.train_supervised(
-            str(lines), epoch=25, dim=32, lr=0.5, loss=loss, thread=2, verbose=0
-        )
+        several = {"loss": "ova", "epoch": 50, "lr": 1.0} if "labels" in row else {}
+        options = {"epoch": 25, "dim": 32, "lr": 0.5, "thread": 2, "verbose": 0} | several
+        trained = fasttext.train_supervised(str(lines), **options)
         trained.save_model(model)
 
     def load(self, model):
