@@ -68,7 +68,9 @@ def serve(stack, model, url):
     client.xgroup_create("tagtide", "tagtide", "0")
     while True:
         for _, entries in client.xreadgroup("tagtide", "peer", {"tagtide": ">"}, BATCH, 1000):
-            texts = [(f.get(b"title", b"") + b" " + f.get(b"text", b"")).decode() for _, f in entries]
+            texts = [
+                (f.get(b"title", b"") + b" " + f.get(b"text", b"")).decode() for _, f in entries
+            ]
             arguments = []
             for (source, fields), found in zip(entries, tag(texts), strict=True):
                 arguments += (source, fields[b"id"], *(_fields(found) if several else found))

@@ -1,7 +1,8 @@
 """What a model says of documents: a `Tag` for each, or a batch's results as arrays."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -18,6 +19,7 @@ _REASONS = {
 }
 _REASON_BY_CODE = np.array(["", *reversed(_REASONS.values())], object)  # codes count from the end
 
+T = TypeVar("T")
 Ranked = tuple[tuple[str, float], ...]
 
 
@@ -39,6 +41,10 @@ class Chosen(NamedTuple):
     numbers: Array
     scores: Array
     none: Array  # each document's probability of fitting no topic
+
+    def by_document(self, items: tuple[T, ...]) -> list[tuple[T, ...]]:
+        """`items` has one for each of `numbers`."""
+        return [items[start:end] for start, end in pairwise([0, *self.sizes.cumsum().tolist()])]
 
 
 class Predictions(NamedTuple):
@@ -99,10 +105,11 @@ class Predictions(NamedTuple):
     def several(self, labels: Sequence[str]) -> list[Ranked] | None:
         if not self.chosen:
             return None
-        names = _named(self.chosen.numbers, [*labels, *self.ancestors])
-        pairs = tuple(zip(names, self.chosen.scores.tolist(), strict=True))
-        ends = self.chosen.sizes.cumsum().tolist()
-        return [pairs[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        names = self.chosen_names(labels)
+        return self.chosen.by_document(tuple(zip(names, self.chosen.scores.tolist(), strict=True)))
+
+    def chosen_names(self, labels: Sequence[str]) -> list[str]:
+        return _named(self.chosen.numbers, [*labels, *self.ancestors]) if self.chosen else []
 
     def tags(self, labels: Sequence[str], top: int = 0) -> list[Tag]:
         names, scores = self.names(labels), self.scores.tolist()

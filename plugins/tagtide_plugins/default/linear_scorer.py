@@ -38,10 +38,15 @@ def _in_whole_lines(weights: Array) -> Array:
 def _product(rows: Array, columns: Array, values: Array, weights: Array, bias: Array) -> Array:
     scores = np.empty((len(rows) - 1, len(bias)), np.float32)
     sums, last = np.empty(weights.shape[1], np.float32), np.uintp(len(columns) - 1)
+    flat, width, line = weights.reshape(-1), np.uintp(weights.shape[1]), np.uintp(_LINE)
     for row in range(len(scores)):
         sums[:] = 0
         for at in range(np.uintp(rows[row]), np.uintp(rows[row + 1])):
-            prefetch(weights, columns[min(at + _AHEAD, last)])
+            coming = np.uintp(columns[min(at + _AHEAD, last)]) * width
+            prefetch(flat, coming)
+            if width > line:
+                for start in range(line, min(width, np.uintp(_MOST_PADDED)), line):
+                    prefetch(flat, coming + start)
             term, value = np.uint32(columns[at]), values[at]
             for label in range(np.uintp(len(sums))):
                 sums[label] += value * weights[term, label]
