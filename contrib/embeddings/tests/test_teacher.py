@@ -64,11 +64,11 @@ def test_names_alone_are_enough_and_the_model_needs_no_encoder(encoded):
 
 
 def test_it_encodes_a_text_once_and_no_more_than_its_budget(encoded):
-    train(news(200, seed=1), budget=15 * 100)
+    train(news(200, seed=1), budget=50 * 100)
     assert len(encoded) == 100 + len(TOPICS)
-    train(news(200, seed=1), budget=15 * 150)
+    train(news(200, seed=1), budget=50 * 150)
     assert len(encoded) == len(set(encoded)) == 150 + len(TOPICS)
-    train(news(200, seed=1), budget=15 * 150, model="another")
+    train(news(200, seed=1), budget=50 * 150, model="another")
     assert len(encoded) == 2 * (150 + len(TOPICS))
 
 

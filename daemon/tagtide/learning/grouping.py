@@ -23,9 +23,10 @@ from tagtide.progress import track
 from tagtide.text.mentions import count_mentions
 from tagtide.text.vocabulary import Vocabulary
 
-_NEW_CLUSTERS, _MOST_CLUSTERS = 16, 60
+_REPETITION = 5  # how much likeness to an earlier group counts against one
+_FEWEST_CLUSTERS, _MOST_CLUSTERS = 20, 60
 _SMALLEST = 10  # documents in a group
-_STEPS, _MOVING = 30, 0.75  # if all moved at once, many would swap for ever
+_STEPS, _MOVING = 40, 0.75  # if all moved at once, many would swap for ever
 _TERMS_PER_DOCUMENT = 100
 _COMMON = 0.02  # of the headlines: such terms are of style, and not of a subject
 _APART = 0.5  # of the anchors that a topic's own cluster has
@@ -51,13 +52,13 @@ def find_groups(
     batch, vocabulary = count_documents(model.finder, documents, Vocabulary.empty())
     weights, tags = _weighted(batch.matrix), model.predict(documents).best
     anchors = _anchors(topics, documents, batch.texts)
-    clusters, typicality = _clustered(weights, _first_clusters(tags, len(model.labels)))
-    members = clusters[:, None] == np.arange(clusters.max() + 1)
+    count = int(np.clip(2 * len(model.labels) + 4, _FEWEST_CLUSTERS, _MOST_CLUSTERS))
+    clusters, typicality, sums = _clustered(weights, min(count, len(pool) // (5 * _SMALLEST) + 2))
+    members = clusters[:, None] == np.arange(len(sums))
     claims = _claims(members, anchors, tags == NO_TOPIC)
     members, tags = members[: len(pool)], tags[: len(pool)]
-    order = [
-        n for n in np.argsort(claims) if claims[n] < _APART and members[:, n].sum() >= _SMALLEST
-    ]
+    apart = np.flatnonzero((claims < _APART) & (members.sum(axis=0) >= _SMALLEST))
+    order = _varied(apart.tolist(), claims / (members.sum(axis=0) + 1), sums)
     terms = key_terms(batch.matrix[: len(pool)], vocabulary, members[:, order], _TERMS)
 
     def group(cluster: int, words: list[str]) -> Group:
@@ -105,19 +106,10 @@ def _marks(places: Sequence[tuple[int, int]], height: int, width: int) -> Matrix
     return Matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=(height, width))
 
 
-def _first_clusters(tags: Array, topics: int) -> Array:
-    """One for each topic, and new ones of what fits none, or else of a part of every topic."""
-    random = np.random.default_rng(0)
-    new = min(_NEW_CLUSTERS, max(len(tags) // (5 * _SMALLEST), 2))
-    loose = (tags < 0) | (random.random(len(tags)) < 0.5)
-    return np.where(
-        loose, random.integers(new, size=len(tags)), new + tags % (_MOST_CLUSTERS - new)
-    )
-
-
-def _clustered(weights: Matrix, clusters: Array) -> tuple[Array, Array]:
+def _clustered(weights: Matrix, count: int) -> tuple[Array, Array, Array]:
     """k-means on the square roots of summed weights, where no document counts for itself."""
-    random, count, rows = np.random.default_rng(0), clusters.max() + 1, np.arange(len(clusters))
+    random, rows = np.random.default_rng(0), np.arange(weights.shape[0])
+    clusters = random.integers(count, size=len(rows))
     for _ in track(range(_STEPS), "Grouping the pool"):
         members = Matrix(
             (np.ones(len(rows), np.float32), (clusters, rows)), shape=(count, len(rows))
@@ -130,7 +122,20 @@ def _clustered(weights: Matrix, clusters: Array) -> tuple[Array, Array]:
         )
         scores /= np.sqrt(sums.sum(axis=1)) + 1e-9
         clusters = np.where(random.random(len(rows)) < _MOVING, scores.argmax(axis=1), clusters)
-    return clusters, scores[rows, clusters]
+    return clusters, scores[rows, clusters], sums
+
+
+def _varied(clusters: list[int], claims: Array, sums: Array) -> list[int]:
+    """The largest and least claimed first, but one that resembles an earlier one waits."""
+    profiles = np.sqrt(sums / (sums.sum(axis=1, keepdims=True) + 1e-9))
+    profiles -= profiles.mean(axis=0)
+    profiles /= np.linalg.norm(profiles, axis=1, keepdims=True) + 1e-9
+    order, likeness = [], np.zeros(len(claims))
+    while clusters:
+        order.append(min(clusters, key=lambda n: claims[n] * (1 + _REPETITION * likeness[n])))
+        clusters.remove(order[-1])
+        likeness = np.maximum(likeness, profiles @ profiles[order[-1]])
+    return order
 
 
 def _claims(members: Array, anchors: Array, fit_none: Array) -> Array:

@@ -22,6 +22,7 @@ _NAMES_SAY = 0.3  # against 1 for the regression
 _SHARPNESS = 3.0
 _SURE = 0.7
 _CHARACTERS_A_TOKEN = 2
+_LEAST_COST = 50  # characters, as a short text takes about as long as one of these
 _AT_ONCE = 512
 _FEWEST_TO_LEARN = 200
 
@@ -35,7 +36,11 @@ class EncoderTeacher(Teacher):
     budget: Annotated[int, Meta(ge=1)] = 400_000  # characters of the pool that it has vectors for
 
     def advise(self, brief: Brief) -> Array:
-        lengths = [min(len(t), _CHARACTERS_A_TOKEN * self.max_tokens) for t in brief.pool.texts]
+        lengths = np.clip(
+            list(map(len, brief.pool.texts)),
+            _LEAST_COST,
+            max(_CHARACTERS_A_TOKEN * self.max_tokens, _LEAST_COST),
+        )
         size = min(int(np.searchsorted(np.cumsum(lengths), self.budget)) + 1, len(lengths))
         prompts = list(map(_prompt, brief.topics))
         keys = [f"topic {_digest(prompt).hex()}" for prompt in prompts]
