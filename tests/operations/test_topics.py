@@ -204,3 +204,15 @@ def test_feedback_names_a_topic_in_brackets_and_makes_none_of_nested_data(projec
     project.catch_up()
     assert human_labels(server) == LABELS | {"六": "[广告]", "七": "体育"}
     assert project.unusable_feedback == 1
+
+
+def test_an_old_name_leads_to_the_new_topic_again_once_adding_it_back_is_undone(project, server):
+    topics.rename(project, "体育", "运动")
+    topics.declare(
+        project, [TopicRow("体育 > 足球"), TopicRow("体育 > 篮球")], "import last year's"
+    )
+    undo(project)
+    for text, label in {"六": "体育", "七": "体育 > 足球"}.items():
+        store_corrections(server, [Document(text, label=label)])
+    assert (sizes(project)["运动"], sizes(project)["运动 > 足球"]) == (5, 2)
+    assert not any(name.startswith("体育") for name in sizes(project))

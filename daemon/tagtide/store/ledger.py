@@ -132,11 +132,9 @@ class Ledger:
         return True
 
     def _record(self, change: Change) -> Change:
-        topics = {
-            number: self._topics_before.get(number, Topic(topic.name, topic.parent))
-            for number, topic in self.topics.records.items()
-            if topic != self._topics_before.get(number, Topic(topic.name, topic.parent))
-        }
+        now = self.topics.records
+        before = {n: self._topics_before.get(n) or self.topics.unmade(n) for n in now}
+        topics = {number: topic for number, topic in before.items() if topic != now[number]}
         record = msgspec.structs.replace(
             change, labels=change.labels + len(self._earlier), topics=topics | change.topics
         )

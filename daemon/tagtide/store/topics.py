@@ -150,6 +150,11 @@ class Topics:
         below = self.path(number) + PATH
         return [each for each in self if each == number or self.path(each).startswith(below)]
 
+    def unmade(self, number: int) -> Topic:
+        """A new topic's record once that is undone. If it took up an old name, that leads on."""
+        topic, heir = self.records[number], self._formerly(label_key(self.path(number)))
+        return Topic(topic.name, topic.parent, successor=None if heir == number else heir)
+
     def restore(self, records: dict[int, Topic]) -> None:
         self.records |= records
         self.__post_init__()
