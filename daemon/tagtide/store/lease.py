@@ -52,8 +52,8 @@ class Lease:
         """As `note`, for one who cannot go on without the lease."""
         self.write("HSET", STANDING, name, value)
 
-    def unnote(self, name: str) -> None:
-        self.transaction().do("HDEL", STANDING, name).commit()
+    def unnote(self, *names: str) -> None:
+        self.transaction().do("HDEL", STANDING, *names).commit()
 
     def swap(self, name: str, old: str, new: str) -> None:
         """Unless someone has changed the field from `old`."""

@@ -16,7 +16,7 @@ _MOST_BYTES_COUNTED = 4 << 20
 
 
 @dataclass(frozen=True)
-class Group:
+class ConsumerGroup:
     pending: int
     oldest: str  # the first entry that it has yet to read or acknowledge, if any
     delivered: str  # the last that it has read
@@ -28,7 +28,7 @@ class Stream:
     length: int
     removed: int  # ever, by anyone; Redis 6.2 does not know, and says 0
     first: str
-    groups: dict[str, Group]
+    groups: dict[str, ConsumerGroup]
     unread: int  # by our group
     unread_is_exact: bool  # or else there are at least that many
 
@@ -49,7 +49,7 @@ def inspect_stream(server: Server, key: str) -> Stream:
         "EVAL", script("inspect"), 1, key, server.keys.group, _MOST_COUNTED, _MOST_BYTES_COUNTED
     )
     named = {
-        name.decode(errors="replace"): Group(pending, oldest.decode(), delivered.decode())
+        name.decode(errors="replace"): ConsumerGroup(pending, oldest.decode(), delivered.decode())
         for name, pending, oldest, delivered in groups
     }
     return Stream(key, length, added - length, first.decode(), named, unread, bool(exact))
