@@ -93,7 +93,10 @@ def test_older_audits_give_way_when_the_stream_has_moved(room, server):
         room.stream(noisy_news(250, seed, wrong=0.5), pool_size=1000)
     retrain_here(server)
     assert sum(each.given == "audit" for each in room.review(300)) == 150
-    room.assert_truthful(noisy_news(500, 9, wrong=0.5))
+    # The server's pool drops documents unseeded. With the older audits it would be 0.25 too high.
+    real = room.real_accuracy(noisy_news(500, 9, wrong=0.5))
+    assert learning_overview(server).accuracy == pytest.approx(real, abs=0.17)
+    assert learning_overview(server).audits == 150
 
 
 def test_a_precision_is_held_once_audits_allow_and_until_then_nothing_is_published(room, server):

@@ -110,7 +110,7 @@ def tags_following(project: Project, keys: Sequence[int]) -> Iterator[None]:
     for key, was in before.items():
         if was.source and was != now.get(key) and key not in back:
             for stream in project.streams:
-                withdraw_correction(stream, was.source, topics.paths(was.topics), ())
+                withdraw_correction(stream, was.source, topics.paths(was.topics))
 
 
 def measure_live(project: Project) -> None:

@@ -53,16 +53,12 @@ def correct_tag(server: Server, document: Document, topics: Sequence[str], order
             return True
 
 
-def withdraw_correction(
-    server: Server, source: str, undone: Sequence[str], topics: Sequence[str]
-) -> None:
-    """If the tag was revised to `undone`, revise it to `topics`, or with none to the first tag."""
-    latest, document = _latest(server, source), Document(source=source)
-    if latest.revision and latest.topics == _topics(corrected_fields(document, undone)):
-        if topics:
-            correct_tag(server, document, topics)
-        elif first := _first_tag(server, source):
-            revise(server, [(latest, first)])
+def withdraw_correction(server: Server, source: str, undone: Sequence[str]) -> None:
+    """If the tag was last revised to `undone`, revise it back to the first."""
+    latest, corrected = _latest(server, source), corrected_fields(Document(source=source), undone)
+    is_last_word = latest.revision and latest.topics == _topics(corrected)
+    if is_last_word and (first := _first_tag(server, source)):
+        revise(server, [(latest, first)])
 
 
 def revise(server: Server, tags: Iterable[tuple[Latest, dict[str, str]]], order: str = "") -> int:
