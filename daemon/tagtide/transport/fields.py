@@ -33,7 +33,7 @@ def tag_columns(
     tags = predictions.tags(topics, top) if top or outputs else []
     columns = {
         "label": predictions.names(topics),
-        "labels": _as_json(predictions.several(topics) or ()),
+        "labels": _several(predictions, topics),
         "top": _as_json(tag.top for tag in tags) if top else None,
         "reason": predictions.reasons(),
         "guess": predictions.guesses(topics),
@@ -71,8 +71,18 @@ def topics_key(label: str, labels: str = "") -> str:
     return label
 
 
+def _several(predictions: "Predictions", topics: Sequence[str]) -> list[str] | None:
+    if not (chosen := predictions.chosen):
+        return None
+    scores = chosen.scores.astype(float).round(4).tolist()
+    return _lines(chosen.by_document(tuple(map(_Scored, predictions.chosen_names(topics), scores))))
+
+
 def _as_json(rankings: "Iterable[Ranked]") -> list[str]:
-    rows = [[_Scored(topic, round(score, 4)) for topic, score in ranked] for ranked in rankings]
+    return _lines([[_Scored(topic, round(score, 4)) for topic, score in r] for r in rankings])
+
+
+def _lines(rows: Sequence[Sequence[_Scored]]) -> list[str]:
     return msgspec.json.Encoder().encode_lines(rows).decode().split("\n")[:-1]
 
 
