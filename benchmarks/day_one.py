@@ -8,7 +8,11 @@ those packages from contrib. The language model is simulated: a local server tha
 
 import argparse
 import json
+import os
 import random
+import subprocess
+import sys
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -20,7 +24,7 @@ from pathlib import Path
 import numpy as np
 
 import tagtide
-from benchmarks.corpora import find_corpora, read_rows, split_file
+from benchmarks.corpora import find_corpora, read_rows, split_file, write_rows
 from tagtide.chain.options import stage
 from tagtide.chain.spec import load_chain
 from tagtide.chain.stages import Teacher
@@ -30,7 +34,7 @@ from tagtide.learning.grouping import find_groups
 from tagtide.learning.rounds import run_round
 
 SIMULATED_ACCURACY = 0.85
-DRAWS = 5
+DRAWS = 5  # of the two topics that are left off
 
 
 @dataclass
@@ -152,6 +156,27 @@ def llm(trial):
     yield f"`llm`, simulated, {len(calls)} calls", trial.right(outcome.model)
 
 
+def backlog(trial):
+    """The real commands, on a private server. Run it twice, so that the caches are warm."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        news = [{"title": each.title, "text": each.text} for each in trial.pool[:10_000]]
+        topics = [{"name": it.name, "keywords": ";".join(it.keywords)} for it in trial.topics]
+
+        def command(*arguments):
+            variables = os.environ | {"TAGTIDE_STATE_DIR": folder}
+            started = [sys.executable, "-m", "tagtide", *arguments]
+            subprocess.run(started, env=variables, check=True, capture_output=True)
+
+        try:
+            command("topics", "import", write_rows(Path(folder, "topics.jsonl"), topics))
+            command("send", write_rows(Path(folder, "news.jsonl"), news))
+            began = time.monotonic()
+            command("run", "--burst")
+            yield f"Seconds to learn and tag {len(news):,}", round(time.monotonic() - began, 1)
+        finally:
+            command("server", "stop")
+
+
 @contextmanager
 def simulated_model(trial):
     """Right 85% of the time, and otherwise any other topic."""
@@ -192,6 +217,7 @@ ROWS = [
     suggestions,
     encoder,
     llm,
+    backlog,
 ]
 
 

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tagtide import TagtideError
 from tagtide.chain.identity import fingerprints
 from tagtide.corpus import TopicRow
 from tagtide.monitoring.overview import learning_overview
@@ -148,6 +149,18 @@ def test_a_teacher_that_is_not_installed_here_gives_way_to_the_keywords(server, 
     remember(server, "teacher", '{"name": "elsewhere"}')
     assert retrain_here(server).outcome == "promoted"
     assert "'elsewhere'" in learning_overview(server).teacher_error
+
+
+def test_keywords_do_not_replace_the_model_of_a_teacher_that_fails(
+    server, project, monkeypatch
+):
+    remember(server, "teacher", teacher_record("studious"))
+    send(server, unlabeled(NEWS))
+    live = retrain_here(server).model
+    monkeypatch.setattr(Studious, "advise", lambda self, brief: 1 / 0)
+    with pytest.raises(TagtideError, match="the teacher 'studious' failed"):
+        retrain_here(server)
+    assert read_standing(server).live == live
 
 
 def test_a_first_model_of_labels_knows_what_in_the_backlog_fits_no_topic(server):

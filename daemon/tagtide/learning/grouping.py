@@ -25,9 +25,9 @@ from tagtide.text.vocabulary import Vocabulary
 
 _REPETITION = 5  # how much likeness to an earlier group counts against one
 _FEWEST_CLUSTERS, _MOST_CLUSTERS = 20, 60
-_SMALLEST = 10  # documents in a group
+_SMALLEST, _USUAL_SIZE = 10, 50  # documents in a group
 _STEPS, _MOVING = 40, 0.75  # if all moved at once, many would swap for ever
-_TERMS_PER_DOCUMENT = 100
+_HEADLINE_TERMS, _ARTICLE = 50, 10  # headlines to an article, for what is common in it
 _COMMON = 0.02  # of the headlines: such terms are of style, and not of a subject
 _APART = 0.5  # of the anchors that a topic's own cluster has
 _MOST_LABELS = 3000
@@ -53,7 +53,7 @@ def find_groups(
     weights, tags = _weighted(batch.matrix), model.predict(documents).best
     anchors = _anchors(topics, documents, batch.texts)
     count = int(np.clip(2 * len(model.labels) + 4, _FEWEST_CLUSTERS, _MOST_CLUSTERS))
-    clusters, typicality, sums = _clustered(weights, min(count, len(pool) // (5 * _SMALLEST) + 2))
+    clusters, typicality, sums = _clustered(weights, min(count, len(pool) // _USUAL_SIZE + 2))
     members = clusters[:, None] == np.arange(len(sums))
     claims = _claims(members, anchors, tags == NO_TOPIC)
     members, tags = members[: len(pool)], tags[: len(pool)]
@@ -73,8 +73,8 @@ def find_groups(
 
 def _weighted(counts: Matrix) -> Matrix:
     size, frequency = counts.shape[0], np.bincount(counts.indices, minlength=counts.shape[1])
-    length = max(counts.nnz / size / _TERMS_PER_DOCUMENT * 2, 1)
-    most = max(_COMMON * size * min(length, 10), 5 * _SMALLEST)
+    length = np.clip(counts.nnz / size / _HEADLINE_TERMS, 1, _ARTICLE)
+    most = max(_COMMON * size * length, _USUAL_SIZE)
     columns = np.flatnonzero((frequency > 2) & (frequency < most))
     counts, frequency = keep_columns(counts, columns), frequency[columns]
     rarity = np.log(size / frequency, dtype=np.float32)[counts.indices]
@@ -84,7 +84,7 @@ def _weighted(counts: Matrix) -> Matrix:
 def _anchors(
     topics: Sequence[TopicRow], documents: Sequence[Document], texts: Sequence[str]
 ) -> Array:
-    """Documents × kinds of anchor: each topic's mentions, and each topic's labels."""
+    """Documents × topics."""
     words = [(number, word) for number, topic in enumerate(topics) for word in topic.words]
     owners = _marks(
         [(row, number) for row, (number, _) in enumerate(words)], len(words), len(topics)
@@ -95,13 +95,12 @@ def _anchors(
     pairs = [(row, numbers[t]) for row, d in enumerate(documents) for t in d.topics if t in numbers]
     labels = _marks(pairs, len(documents), len(topics)).toarray()
     # A bare name is a poor guide, where there are labels to go by.
-    by_words = np.array([bool(topic.keywords) for topic in topics]) | (
-        labels.sum(axis=0) < _SMALLEST
-    )
+    has_keywords = np.array([bool(topic.keywords) for topic in topics])
+    by_words = has_keywords | (labels.sum(axis=0) < _SMALLEST)
     return np.asarray(mentions * by_words + labels)
 
 
-def _marks(places: Sequence[tuple[int, int]], height: int, width: int) -> Matrix:
+def _marks(places: Sequence[tuple[int, int]] | Array, height: int, width: int) -> Matrix:
     rows, columns = np.array(places, np.int32).reshape(-1, 2).T
     return Matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=(height, width))
 
@@ -111,15 +110,11 @@ def _clustered(weights: Matrix, count: int) -> tuple[Array, Array, Array]:
     random, rows = np.random.default_rng(0), np.arange(weights.shape[0])
     clusters = random.integers(count, size=len(rows))
     for _ in track(range(_STEPS), "Grouping the pool"):
-        members = Matrix(
-            (np.ones(len(rows), np.float32), (clusters, rows)), shape=(count, len(rows))
-        )
-        sums = (members @ weights).toarray()
+        sums = (_marks(np.column_stack([clusters, rows]), count, len(rows)) @ weights).toarray()
         scores = weights @ np.sqrt(sums).T
         others = sums[clusters.repeat(np.diff(weights.indptr)), weights.indices] - weights.data
-        scores[rows, clusters] = with_values(weights, weights.data * np.sqrt(others.clip(0))).sum(
-            axis=1
-        )
+        without_itself = with_values(weights, weights.data * np.sqrt(others.clip(0)))
+        scores[rows, clusters] = without_itself.sum(axis=1)
         scores /= np.sqrt(sums.sum(axis=1)) + 1e-9
         clusters = np.where(random.random(len(rows)) < _MOVING, scores.argmax(axis=1), clusters)
     return clusters, scores[rows, clusters], sums

@@ -73,7 +73,7 @@ class Retraining:
         chain = recorded_chain(inputs.chain)
         if self.settings.teacher and (inputs.teacher or chain.teacher):  # for this round only
             inputs = replace(inputs, teacher=teacher_record(self.settings.teacher))
-        tuition, trouble = project_tuition(self.lease, inputs.teacher, chain, labels.topics)
+        tuition, trouble = project_tuition(self.lease, inputs.teacher, chain, labels.topics, live)
         outcome, left_out = self._contest(inputs, live, labels, tuition)
         if live and (outcome.model is None or outcome.model.chain != chain.without_teacher()):
             inputs = self._stay_with_chain(live, inputs)

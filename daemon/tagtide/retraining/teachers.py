@@ -10,11 +10,13 @@ from tagtide.chain.options import build_stage, describe_stage
 from tagtide.chain.registry import registry
 from tagtide.chain.stages import Chain, Teacher
 from tagtide.errors import ChainError, PluginError
+from tagtide.learning.candidates import TEACHER
 from tagtide.learning.consulting import USUAL_TEACHER, Tuition, load_teacher
 from tagtide.store.lease import Lease
 from tagtide.store.memory import StoredMemory, drop_memories, remembered
 from tagtide.store.records import decode
 from tagtide.store.topics import Topics
+from tagtide.store.versions import Version
 
 _MOST_KEPT_ON = 1 / 4  # of the pool
 
@@ -24,19 +26,25 @@ def teacher_record(source: str) -> str:
 
 
 def project_tuition(
-    lease: Lease, record: str, chain: Chain, topics: Topics
+    lease: Lease, record: str, chain: Chain, topics: Topics, live: Version | None
 ) -> tuple[Tuition | None, str]:
-    """None with neither a topic list nor a chosen teacher. With why that one is not used, if so."""
+    """None with neither a topic list nor a chosen teacher. With why that one is not used, if so.
+
+    The keywords stand in for a teacher that fails, unless they would replace a model of its own.
+    """
     if not (record or chain.teacher or topics.declared_leaves()):
         return None, ""
     teacher, trouble = chain.teacher or load_teacher(USUAL_TEACHER), ""
+    table = decode(record, dict[str, Any]) if record else describe_stage(teacher)
+    lenient = not live or live.recipe != f"{TEACHER}{table.get('name')}"
     try:
-        if record:
-            teacher = build_stage(Teacher, decode(record, dict[str, Any]), Teacher.kind, None)
+        teacher = build_stage(Teacher, table, Teacher.kind, None) if record else teacher
     except (ChainError, PluginError) as error:
         trouble = f"the project's teacher cannot be built on this machine: {error}"
+        if not lenient:
+            raise type(error)(trouble) from None
     memory = StoredMemory(lease, registry().name_of(teacher))
-    return Tuition(teacher, topics.rows(), memory, lenient=True), trouble
+    return Tuition(teacher, topics.rows(), memory, lenient), trouble
 
 
 def with_remembered(

@@ -12,10 +12,10 @@ import msgspec
 
 from tagtide.chain.document import Document
 from tagtide.chain.identity import fingerprints
-from tagtide.errors import DocumentError, ModelFileError
+from tagtide.errors import ModelFileError
 from tagtide.redis.server import Server
 from tagtide.store.blobs import write_packed
-from tagtide.store.inputs import applied_up_to, own_document
+from tagtide.store.inputs import applied_up_to, documents_in
 from tagtide.store.labelling import pages
 from tagtide.store.lease import Lease
 from tagtide.store.ledger import Ledger, earlier_key, edit, list_changes
@@ -79,7 +79,7 @@ def finish_erasure(lease: Lease, streams: Sequence[Server], layout: Layout) -> N
         for key, entry, fields in _letters_and_applied_feedback(stream):
             pairs = zip(fields[::2], fields[1::2], strict=True)
             named = any(name.endswith(b"source") and value in forgotten for name, value in pairs)
-            if named or any(is_forgotten(_documents_in(fields, layout))):
+            if named or any(is_forgotten(documents_in(fields, layout))):
                 stream.call("XDEL", stream.keys.named(key), entry)
     lease.write("HDEL", STANDING, "forgetting")
 
@@ -90,11 +90,3 @@ def _letters_and_applied_feedback(stream: Server) -> Iterator[tuple[str, str, Fi
         for entry, fields in entries_after(stream, key, page=32):
             if key == "dead" or ordinal(entry) <= applied:
                 yield key, entry, fields
-
-
-def _documents_in(fields: Fields, layout: Layout) -> list[Document]:
-    """Each value counts as one too, since a dead letter may have it under the wrong name."""
-    documents = [Document(value.decode(layout.encoding, "ignore")) for value in fields[1::2]]
-    with suppress(DocumentError):
-        documents.append(own_document(layout, fields))
-    return documents

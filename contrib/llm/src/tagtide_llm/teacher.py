@@ -47,8 +47,8 @@ class Llm(Teacher):
         answers, by_keywords = Answers(brief), stage(Teacher, "keywords").advise(brief)
         try:
             self._ask(brief, answers, by_keywords)
-        except Unavailable as cause:
-            trouble = f"the language model's endpoint {cause}"
+        except (Unavailable, ConfigError) as cause:
+            trouble = "the language model's endpoint " * isinstance(cause, Unavailable) + str(cause)
             if not answers.beliefs.any():
                 raise ConfigError(trouble) from None
             brief.warn(trouble)

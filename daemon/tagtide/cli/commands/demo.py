@@ -8,7 +8,7 @@ import typer
 from tagtide.cli.terminal import print_table
 
 if TYPE_CHECKING:
-    from tagtide.operations.demo import Demo, Sample, Verdict
+    from tagtide.operations.demo import Demo, Graded, Sample
 
 commands = typer.Typer()
 
@@ -71,5 +71,5 @@ def _heading(text: str) -> None:
     typer.secho(f"\n{text}", bold=True)
 
 
-def _accuracy(verdicts: Sequence["Verdict"]) -> float:
-    return sum(verdict.is_right for verdict in verdicts) / len(verdicts)
+def _accuracy(graded: Sequence["Graded"]) -> float:
+    return sum(each.is_right for each in graded) / len(graded)

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     test: list[Document]  # never learned from, with or without their labels
 
 
-class Verdict(NamedTuple):
+class Graded(NamedTuple):
     document: Document
     label: str
     score: float
@@ -80,7 +80,7 @@ class Demo:
         with leased(self.server) as lease:
             return Retraining(lease, [self.server], _BETWEEN_BURSTS).run()
 
-    def stream(self, documents: list[Document], pooled: bool) -> list[Verdict]:
+    def stream(self, documents: list[Document], pooled: bool) -> list[Graded]:
         """Send the documents, without their labels, through a worker."""
         server = self.server
         sources = list(publish(server, server.keys.input, map(_SETTINGS.layout.write, documents)))
@@ -89,6 +89,6 @@ class Demo:
         labels = [text_pairs(e.fields) for e in scan(server, server.keys.labels, len(sources))]
         by_source = {label["source"]: label for label in labels}
         return [
-            Verdict(document, by_source[source]["label"], float(by_source[source]["score"]))
+            Graded(document, by_source[source]["label"], float(by_source[source]["score"]))
             for document, source in zip(documents, sources, strict=True)
         ]
