@@ -156,6 +156,16 @@ def test_the_gate_lets_a_recipe_through_that_helps():
     assert share_exact(taught.model, test) > share_exact(run_round(chain, labelled).model, test)
 
 
+def test_a_teacher_adds_a_topic_that_no_label_has():
+    labelled, listed = (
+        mixed_news(150, 1, ["体育", "财经", "科技"]),
+        {"健康": ["医院", "医生", "疫苗"]},
+    )
+    model = tagtide.train(labelled, topics=listed, unlabeled=unlabelled(mixed_news(400, 3)))
+    tags = model.tag([BOTH, "医院，患者，药物，手术，今天，记者"])
+    assert list(map(topics_in, tags)) == [{"体育", "财经"}, {"健康"}]
+
+
 def test_a_flood_of_one_topic_does_not_spread_it():
     flood = mixed_news(1500, 7, ["体育"], share=0)
     model = tagtide.train(TRAIN[:100] + flood, unlabeled=unlabelled(mixed_news(400, 3)))

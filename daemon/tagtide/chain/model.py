@@ -189,4 +189,6 @@ def load(path: str | PathLike[str]) -> Model:
     except OSError as error:
         raise ModelFileError(f"cannot open the model {path}: {error.strerror}") from None
     except ModelFileError as error:
-        raise ModelFileError(f"cannot open the model {path}: {error}") from error.__cause__
+        raise ModelFileError(
+            f"cannot open the model {path}: {error}", error.step
+        ) from error.__cause__

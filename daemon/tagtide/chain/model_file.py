@@ -35,7 +35,7 @@ def unpack(data: bytes) -> tuple[State, str]:
     except (safetensors.SafetensorError, KeyError):
         if _OPENING.match(data):
             raise ModelFileError("it is truncated or damaged; copy or train it again") from None
-        raise ModelFileError("it is not a tagtide model; `tagtide train` makes one") from None
+        raise ModelFileError("it is not a tagtide model", "train") from None
     if checksum != _checksum(arrays):
         raise ModelFileError("it was altered or damaged (wrong checksum); copy or train it again")
     header = json.loads(manifest)

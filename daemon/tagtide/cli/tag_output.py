@@ -11,10 +11,10 @@ from tagtide.chain.registry import registry
 from tagtide.cli.terminal import one_line, progress_bars
 from tagtide.corpus.rows import Rows
 from tagtide.corpus.writing import is_table, json_text, write_rows
-from tagtide.operations.tagging import Ranked, Result, RowTagger
+from tagtide.operations.tagging import Ranked, RowTagger, TaggedRow
 from tagtide.progress import track
 
-Tagged = Iterable[tuple[Rows, list[Result]]]
+Tagged = Iterable[tuple[Rows, list[TaggedRow]]]
 
 _EXCERPT = 28
 _HEADER = ("id", "label", "score", "text")
@@ -35,7 +35,7 @@ def print_lines(tagged: Tagged) -> None:
         print("\n".join(aligned.lines(rows) if aligned else map("\t".join, rows)), flush=True)
 
 
-def _cells(document: Document, result: Result) -> list[str]:
+def _cells(document: Document, result: TaggedRow) -> list[str]:
     text = (document.title or document.text)[: 10 * _EXCERPT]
     cells = [one_line(result.id), one_line(result.label), f"{result.score:.3f}"]
     cells.append(one_line(text, _EXCERPT) if text or not document.html else "(a web page)")
@@ -92,8 +92,8 @@ def write_file(path: Path, tagged: Tagged, tagger: RowTagger) -> int:
         return write_rows(path, track(rows, "Tagging"), last=list(ours))
 
 
-def _our_columns(tagger: RowTagger) -> dict[str, Callable[[Result], object]]:
-    columns: dict[str, Callable[[Result], object]] = {
+def _our_columns(tagger: RowTagger) -> dict[str, Callable[[TaggedRow], object]]:
+    columns: dict[str, Callable[[TaggedRow], object]] = {
         "predicted_label": lambda result: result.label,
         "predicted_score": lambda result: result.score,
         "abstain_reason": lambda result: result.reason,
@@ -109,5 +109,5 @@ def _our_columns(tagger: RowTagger) -> dict[str, Callable[[Result], object]]:
     return columns | {each.name: partial(_output, each.name) for each in registry().outputs}
 
 
-def _output(name: str, result: Result) -> str:
+def _output(name: str, result: TaggedRow) -> str:
     return (result.outputs or {}).get(name, "")

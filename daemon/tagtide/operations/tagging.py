@@ -19,7 +19,7 @@ Ranked = list[dict[str, str | float]]
 _DIGITS = 4
 
 
-class Result(msgspec.Struct, gc=False, omit_defaults=True):
+class TaggedRow(msgspec.Struct, gc=False, omit_defaults=True):
     """One row's answer. On abstaining, `label` is empty and `reason` says why."""
 
     id: str
@@ -68,7 +68,7 @@ class RowTagger:
     min_score: float = 0.0
     explain: bool = False
 
-    def tag(self, batch: Rows) -> list[Result]:
+    def tag(self, batch: Rows) -> list[TaggedRow]:
         documents = [
             Document() if row in batch.problems else document
             for row, document in enumerate(batch.documents)
@@ -85,10 +85,10 @@ class RowTagger:
                 result.outputs = {name: each[row] for name, each in columns.items() if each[row]}
         return results
 
-    def _result(self, document: Document, tag: Tag) -> Result:
+    def _result(self, document: Document, tag: Tag) -> TaggedRow:
         self.summary.documents += 1
         name = document.id or str(self.summary.documents)
-        result = Result(name, tag.label, round(tag.score, _DIGITS), tag.reason, tag.guess)
+        result = TaggedRow(name, tag.label, round(tag.score, _DIGITS), tag.reason, tag.guess)
         if self.model.several:
             result.labels = _ranked("label", "score", tag.labels)
         if self.top:
