@@ -14,7 +14,7 @@ from benchmarks.papers.tables import among, print_table
 from benchmarks.papers.trials import Trials
 from tagtide.evaluation.scores import evaluate
 from tagtide.plugin import hookimpl, register
-from tagtide_plugins.sa_svm.annealing import AnnealedSvm, Trial
+from tagtide_plugins.sa_svm.annealing import AnnealedSvm, Tried
 
 DRAWS = 3
 
@@ -156,7 +156,7 @@ class GridSvm(AnnealedSvm):
     def search(self, fitness, seed):
         gammas = np.geomspace(*self.gamma_range, int(self.evaluations**0.5))
         costs = np.geomspace(*self.c_range, self.evaluations // len(gammas))
-        return [Trial(fitness(c, gamma), c, gamma) for c, gamma in product(costs, gammas)]
+        return [Tried(fitness(c, gamma), c, gamma) for c, gamma in product(costs, gammas)]
 
     @staticmethod
     @hookimpl

@@ -151,9 +151,7 @@ def test_a_teacher_that_is_not_installed_here_gives_way_to_the_keywords(server, 
     assert "'elsewhere'" in learning_overview(server).teacher_error
 
 
-def test_keywords_do_not_replace_the_model_of_a_teacher_that_fails(
-    server, project, monkeypatch
-):
+def test_keywords_do_not_replace_the_model_of_a_teacher_that_fails(server, project, monkeypatch):
     remember(server, "teacher", teacher_record("studious"))
     send(server, unlabeled(NEWS))
     live = retrain_here(server).model

@@ -14,7 +14,7 @@ import msgspec
 from tagtide.redis.server import RedisError, Server
 from tagtide.runtime.settings import Settings
 from tagtide.store.lease import LOST, Lease, wait_for_lease
-from tagtide.store.records import STANDING, Round
+from tagtide.store.records import Round
 from tagtide.store.standing import read_standing
 from tagtide.transport.inspection import server_time
 
@@ -82,7 +82,7 @@ class RoundProcess:
             self._job.close()
 
     def _give_up_lease(self) -> None:
-        self._lease.transaction().do("HDEL", STANDING, "unfinished_round", "step").commit()
+        self._lease.unnote("unfinished_round", "step")
         self._lease.release()
 
     def _failure(self, cause: str) -> Round:

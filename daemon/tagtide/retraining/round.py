@@ -37,7 +37,7 @@ from tagtide.store.labels import HumanLabels, read_labels, topic_sizes
 from tagtide.store.lease import Lease
 from tagtide.store.models import Learned, load_version, taught_pool
 from tagtide.store.pool import pool_size, read_pool
-from tagtide.store.records import STANDING, CandidateScore, Inputs, Round, Teaching
+from tagtide.store.records import CandidateScore, Inputs, Round, Teaching
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import read_topics
 from tagtide.store.versions import Outcomes, Version, get_version, list_versions, publish, sweep
@@ -143,8 +143,7 @@ class Retraining:
     def _stay_with_chain(self, live: Version, inputs: Inputs) -> Inputs:
         """A new chain that lost to the live one does not become the project's."""
         if live.inputs.chain != inputs.chain:
-            writes = self.lease.transaction().expect(STANDING, "chain", inputs.chain)
-            writes.do("HSET", STANDING, "chain", live.inputs.chain).commit()
+            self.lease.swap("chain", inputs.chain, live.inputs.chain)
         return replace(inputs, chain=live.inputs.chain)
 
     def _stage(
@@ -199,7 +198,7 @@ class Retraining:
         )
 
     def _keep(self, result: Round) -> Round:
-        self.lease.write("HSET", STANDING, "last_round", msgspec.json.encode(result))
+        self.lease.record("last_round", msgspec.json.encode(result))
         return result
 
 

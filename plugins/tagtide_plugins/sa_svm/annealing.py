@@ -15,7 +15,7 @@ Positive = Annotated[float, Meta(gt=0, le=1000)]
 _FOLDS = 5
 
 
-class Trial(NamedTuple):
+class Tried(NamedTuple):
     fitness: float
     c: float
     gamma: float
@@ -79,16 +79,16 @@ class AnnealedSvm(KernelMachine):
         )
         return self.fit_at(examples, best.c, best.gamma)
 
-    def search(self, fitness: Callable[[float, float], float], seed: int) -> list[Trial]:
+    def search(self, fitness: Callable[[float, float], float], seed: int) -> list[Tried]:
         """Every candidate tried, in order."""
         trials = islice(self._walk(fitness, np.random.default_rng(seed)), self.evaluations)
         return list(track(trials, "Annealing", self.evaluations))
 
     def _walk(
         self, fitness: Callable[[float, float], float], random: np.random.Generator
-    ) -> Iterator[Trial]:
-        def attempt(place: Array) -> Trial:
-            return Trial(fitness(*self._parameters(place)), *self._parameters(place))
+    ) -> Iterator[Tried]:
+        def attempt(place: Array) -> Tried:
+            return Tried(fitness(*self._parameters(place)), *self._parameters(place))
 
         place, temperature, stale = random.random(2), self.temperature, 0  # 1, 2
         yield (current := attempt(place))
