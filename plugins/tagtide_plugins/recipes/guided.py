@@ -19,12 +19,13 @@ from tagtide_plugins.recipes.self_training import cross_score
 # The say of a model of sure hints and labels, against 1 for one of the pool: on each document, and
 # on how common each topic is.
 _ANCHOR, _SHARES_ANCHOR = 0.3, 0.65
+_HINTS_SAY = 0.6  # against 1 for the chain, which needs no other anchor
 _HUMAN_ANCHOR = 0.7  # as in `self-training`
 _WELL_LABELLED, _SURE_LABELS = 8, 0.8  # so many labels a topic are as good as hints this sure
 _MOST_GROWTH = 4  # times a topic's share of the hints or the labels
 _LABELS_TO_SHOW_A_SHARE = 50
 _ARTICLE_TERMS = 200
-_HEADLINE_STEPS, _ARTICLE_STEPS, _CHAIN_STEPS = 8, 2, 5
+_HEADLINE_STEPS, _ARTICLE_STEPS, _CHAIN_STEPS = 8, 2, 7
 _ARTICLE_WEIGHT = 1 / 3
 _TRIAL_WEIGHT = 0.16
 _FEWEST_TO_OVERRULE = 5
@@ -58,10 +59,6 @@ class _Start(NamedTuple):
     firmness: float  # how far to trust those, from 0 to 1
     labelled: float  # how well the topics are, likewise
 
-    @property
-    def anchor(self) -> Array:
-        return np.asarray(self.hints + _ANCHOR * self.firmness * self.scores)
-
 
 def _by_bayes(lesson: Lesson, start: _Start, is_long: bool) -> Array:
     bayes, held = Bayes(lesson), _SHARES_ANCHOR * start.firmness
@@ -70,7 +67,7 @@ def _by_bayes(lesson: Lesson, start: _Start, is_long: bool) -> Array:
     beliefs = beliefs_from(start.scores + start.hints)
     for _ in track(range(_ARTICLE_STEPS if is_long else _HEADLINE_STEPS), "Learning from the pool"):
         scores = standardized(bayes.score_pool(beliefs))
-        beliefs = beliefs_from(scores + start.anchor)
+        beliefs = beliefs_from(scores + start.hints + _ANCHOR * start.firmness * start.scores)
         shares = beliefs.mean(axis=0) ** (1 - held) * first_shares**held
         # Not with weak hints alone, nor for articles, which mention other topics as they go.
         if start.labelled and not is_long:
@@ -85,7 +82,7 @@ def _by_chain(lesson: Lesson, start: _Start, beliefs: Array) -> Array:
     for _ in track(range(_CHAIN_STEPS), "Self-training"):
         guesses, shuffled = guesses_from(beliefs, _TRIAL_WEIGHT), random.permutation(len(beliefs))
         learned, human = map(standardized, cross_score(lesson, guesses, shuffled))
-        latest = beliefs_from(learned + human_say * human + (1 - human_say) * start.anchor)
+        latest = beliefs_from(learned + human_say * human + _HINTS_SAY * start.hints)
         beliefs = (beliefs + 2 * latest) / 3
     return beliefs
 
