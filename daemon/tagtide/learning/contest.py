@@ -102,6 +102,8 @@ class Contest:
         return best or defender
 
     def _bar(self, challenger: Candidate) -> float:
+        if self.defender is self._teacher and self._judged < gate.ENOUGH_TO_DROP_A_TEACHER:
+            return gate.BAR_BETWEEN_POOLS
         between_pools = {self.human, self._teacher}.isdisjoint((challenger, self.defender))
         return gate.BAR_BETWEEN_POOLS if between_pools else gate.BAR
 

@@ -18,6 +18,8 @@ FEWEST_HELD_OUT = 10  # with fewer, a standard error means nothing
 # than over none, and gets a fresh try at the same labels every round, so its bar is higher.
 BAR = 1.0
 BAR_BETWEEN_POOLS = 2.0
+# With fewer labels a teacher has most to give, and one of its rivals often leads by chance.
+ENOUGH_TO_DROP_A_TEACHER = 200
 _CHAIN_MARGIN = 0.005
 
 
