@@ -18,6 +18,8 @@ from tagtide.evaluation.verdicts import Floats, Profile, Verdict, columns
 NEVER = 2.0  # a threshold that no probability reaches
 # A live cut is chosen again with each model, and each time is a chance to be wrong.
 LIVE_CONFIDENCE, ONE_MODEL_CONFIDENCE = 0.985, 0.9
+# Folds learn from fewer labels than the model does, so their answers have a margin in them already.
+FOLDED_CONFIDENCE = 0.95
 
 
 class Cut(msgspec.Struct, frozen=True):

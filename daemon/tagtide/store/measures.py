@@ -5,7 +5,7 @@ import secrets
 import msgspec
 
 from tagtide.evaluation.accuracy import Estimate, estimate_accuracy
-from tagtide.evaluation.precision import Cut, cut_for
+from tagtide.evaluation.precision import FOLDED_CONFIDENCE, LIVE_CONFIDENCE, Cut, cut_for
 from tagtide.evaluation.verdicts import Profile, Verdict
 from tagtide.redis.server import Server
 from tagtide.store.records import STANDING, decode
@@ -24,7 +24,8 @@ class Measure(msgspec.Struct, frozen=True):
         return estimate_accuracy(self.audits, self.stream, self.folded)
 
     def cut(self, precision: float) -> Cut:
-        return cut_for(precision, self.audits, self.stream)
+        confidence = FOLDED_CONFIDENCE if 2 * self.folded > len(self.audits) else LIVE_CONFIDENCE
+        return cut_for(precision, self.audits, self.stream, confidence)
 
 
 def read_measure(store: Server, version: str) -> Measure:
