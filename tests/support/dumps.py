@@ -78,7 +78,7 @@ def live_a_little(server):
     client.xadd(feedback, {"source": "1-1", "label": "健康"})
     apply_feedback(server, Layout())
     remember(server, "chain", chain_record("incremental-nb"))
-    retrain_here(server, force=True)
+    retrain_here(server)
     roll_back(server, first)
     client.xadd(feedback, {"text": "暴雨台风降温", "label": "天气"})
     send(server, [Document("足球联赛决赛")])
