@@ -71,15 +71,15 @@ def live_a_little(server):
     share_layout(server, Layout())
     store_labels(server, make_news(2, words=4))
     first = retrain_here(server).model
+    remember(server, "chain", chain_record("incremental-nb"))
+    retrain_here(server, force=True)
+    roll_back(server, first)
     sources = send(server, [Document("足球联赛决赛", id="7"), Document(title="央行利率股票")])
     send(server, make_news(2, seed=1))
     tag_waiting(server)
     client.xadd(feedback, {"source": sources[0], "label": "健康"})
     client.xadd(feedback, {"source": "1-1", "label": "健康"})
     apply_feedback(server, Layout())
-    remember(server, "chain", chain_record("incremental-nb"))
-    retrain_here(server)
-    roll_back(server, first)
     client.xadd(feedback, {"text": "暴雨台风降温", "label": "天气"})
     send(server, [Document("足球联赛决赛")])
 
