@@ -55,7 +55,7 @@ def test_no_writable_cache_is_needed(tmp_path):
 
 
 def test_a_truncated_table_is_built_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiled, "_writable_cache", lambda: tmp_path)
+    monkeypatch.setattr(compiled, "writable_cache", lambda: tmp_path)
     compiled.cached_tables("test", "key", lambda: {"numbers": np.arange(1000)})
     (path,) = tmp_path.glob("*.npy")
     os.truncate(path, 500)

@@ -66,7 +66,8 @@ def test_opening_a_model_downloads_nothing_and_names_the_command(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads through /proc")
 def test_no_thread_outlives_tagging_so_that_a_forked_worker_can_tag():
     command = [sys.executable, "-c", FORKING, RELEASED]
-    assert subprocess.check_output(command, text=True, timeout=300) == "体育\n"
+    variables = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as the command sets it
+    assert subprocess.check_output(command, env=variables, text=True, timeout=300) == "体育\n"
 
 
 def test_it_keeps_the_contract():
