@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tagtide import Document
 from tagtide.operations import labelling
 from tagtide.store.labels import read_labels
+from tagtide.store.lease import leased
 from tests.support.live import human_labels, retrain_here, send, tag_waiting
 from tests.support.news import make_news
 from tests.support.topics import USUAL, listed, stories
@@ -112,8 +113,9 @@ def test_an_editor_goes_from_an_empty_project_to_a_corrected_tag(visit, site, se
     )
     expect(notices).to_contain_text("40 new")
     page.get_by_role("link", name="Overview").click()
-    page.get_by_role("button", name="Train now").click()
-    expect(notices.get_by_role("progressbar")).to_be_visible()
+    with leased(server):  # or the round could end before the page shows it
+        page.get_by_role("button", name="Train now").click()
+        expect(notices.get_by_role("progressbar")).to_be_visible()
     expect(notices).to_contain_text("A new model is in use")
     page.get_by_role("link", name="Try a text").click()
     page.get_by_label("Text").fill("央行利率")
