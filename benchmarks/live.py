@@ -23,7 +23,7 @@ from benchmarks.corpora import read_rows, split_file, write_rows
 from benchmarks.rig import TAGTIDE, wait_until
 from tagtide.monitoring.overview import learning_overview
 from tagtide.redis.embedded import throwaway_server
-from tagtide.store.records import text_pairs
+from tagtide.transport.entries import text_pairs
 from tagtide.transport.streams import publish, scan
 
 DRAWS = 3

@@ -43,6 +43,8 @@ TeacherOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, an object a line.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+# For a change that does not ask, so that a script may pass --yes to any.
+NeedlessYesOption = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
 
 SERVER_FLAGS = {
     "redis": RedisOption,

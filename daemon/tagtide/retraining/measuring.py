@@ -15,9 +15,9 @@ from tagtide.store.labels import HumanLabels, read_labels
 from tagtide.store.measures import Measure, write_measure
 from tagtide.store.models import Learned, learned_by, load_version, named_as_today
 from tagtide.store.pool import pool_keys, read_pool
-from tagtide.store.records import ordinal
 from tagtide.store.standing import read_standing
 from tagtide.store.versions import Version
+from tagtide.transport.entries import ordinal
 from tagtide.transport.inspection import server_time
 
 _DAY = 86400

@@ -28,12 +28,11 @@ from tagtide.store.records import (
     STANDING,
     VERSIONS,
     entries_after,
-    ordinal,
     values_of,
     whole_hash,
 )
 from tagtide.store.versions import list_versions, sweep
-from tagtide.transport.entries import Fields, Layout
+from tagtide.transport.entries import Fields, Layout, ordinal
 
 
 def begin_erasure(store: Server, keys: Sequence[int], sources: Sequence[str]) -> int:

@@ -6,9 +6,10 @@ from tagtide.chain.document import Document
 from tagtide.redis.server import Server
 from tagtide.store.journal import changed_between
 from tagtide.store.labels import every_label, labels_of
-from tagtide.store.records import TEXTS, Label, decode, ordinal, values_of
+from tagtide.store.records import TEXTS, Label, decode, values_of
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import Topics, read_topics
+from tagtide.transport.entries import ordinal
 
 _AT_ONCE = 500
 

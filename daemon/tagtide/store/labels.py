@@ -10,19 +10,10 @@ from msgspec.structs import replace
 from tagtide.chain.document import Document
 from tagtide.chain.topics import NONE
 from tagtide.redis.server import Server
-from tagtide.store.records import (
-    COUNTS,
-    LABELS,
-    TEXTS,
-    Label,
-    decode,
-    ordinal,
-    text_pairs,
-    values_of,
-    whole_hash,
-)
+from tagtide.store.records import COUNTS, LABELS, TEXTS, Label, decode, values_of, whole_hash
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import Topics, read_topics
+from tagtide.transport.entries import ordinal, text_pairs
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ from tagtide.store.records import (
     TEXTS,
     Label,
     decode,
-    ordinal,
     values_of,
 )
 from tagtide.store.standing import read_standing
 from tagtide.store.topics import Topic, read_topics, write_topics
 from tagtide.store.transaction import Transaction
 from tagtide.store.writing import claim_format, write_label
+from tagtide.transport.entries import ordinal
 from tagtide.transport.inspection import server_time
 
 T = TypeVar("T")

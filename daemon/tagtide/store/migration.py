@@ -12,10 +12,11 @@ from tagtide.chain.document import CORRECTION, EXAMPLE, Document
 from tagtide.chain.identity import fingerprints
 from tagtide.redis.server import Server
 from tagtide.store import records
-from tagtide.store.records import STANDING, VERSIONS, Label, decode, entries_after, text_pairs
+from tagtide.store.records import STANDING, VERSIONS, Label, decode, entries_after
 from tagtide.store.topics import Topics, read_topics, write_topics
 from tagtide.store.transaction import Transaction
 from tagtide.store.writing import claim_format, write_label
+from tagtide.transport.entries import ordinal, text_pairs
 
 _OLD = ("documents", "labels", "log", "corrections", "sizes")
 _STEP = 200
@@ -77,14 +78,14 @@ def _labelled(store: Server, topics: Topics) -> list[tuple[int, Label, Document]
     """Each document's latest label, oldest first."""
     corrected = {fields[1] for _, fields in entries_after(store, "human:corrections")}
     latest = {fields[1]: (at, fields[3]) for at, fields in entries_after(store, "human:log")}
-    names = sorted(latest, key=lambda name: records.ordinal(latest[name][0]))
+    names = sorted(latest, key=lambda name: ordinal(latest[name][0]))
     stored = zip(names, records.values_of(store, "human:documents", names), strict=True)
     documents = {name: decode(data, Document) for name, data in stored if data}
     found: dict[int, tuple[int, Label, Document]] = {}
     for name, key in zip(documents, fingerprints(list(documents.values())).tolist(), strict=True):
         position, spelling = latest[name]
         given = CORRECTION if name in corrected else EXAMPLE
-        at = records.ordinal(position)[0] / 1000
+        at = ordinal(position)[0] / 1000
         label = Label((topics.ensure(spelling.decode()),), given, at, position=position)
         found.pop(key, None)
         found[key] = key, label, documents[name]

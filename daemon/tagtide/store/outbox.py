@@ -13,10 +13,11 @@ from tagtide.chain.document import Document
 from tagtide.redis.keys import Keys
 from tagtide.redis.server import ResponseError, Server
 from tagtide.store.ledger import Ledger
-from tagtide.store.records import BEGINNING, OUTBOX, decode, entries_after, ordinal
+from tagtide.store.records import BEGINNING, OUTBOX, decode, entries_after
 from tagtide.store.transaction import Transaction
 from tagtide.transport.dead import dead_letter_values
 from tagtide.transport.delivery import DeadLetter
+from tagtide.transport.entries import ordinal
 from tagtide.transport.inspection import age_of, server_time
 from tagtide.transport.tags import correct_tag, published_tag
 

@@ -86,12 +86,6 @@ def content(document: Document) -> bytes:
     return msgspec.json.encode(Document(*parts, others=document.others))
 
 
-def ordinal(position: str) -> tuple[int, int]:
-    """Positions are stream IDs, which do not sort as text."""
-    milliseconds, _, count = position.partition("-")
-    return int(milliseconds), int(count)
-
-
 def decode(data: bytes | str, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(data, type=kind)
@@ -103,11 +97,6 @@ def damaged(what: str, error: Exception) -> ServerError:
     return ServerError(
         f"a stored {what} is damaged ({error}); restore the server's data from a backup"
     )
-
-
-def text_pairs(reply: Sequence[bytes]) -> dict[str, str]:
-    texts = [part.decode(errors="replace") for part in reply]
-    return dict(zip(texts[::2], texts[1::2], strict=True))
 
 
 def whole_hash(store: Server, key: str) -> dict[bytes, bytes]:

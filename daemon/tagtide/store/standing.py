@@ -4,17 +4,9 @@ import msgspec
 
 from tagtide.errors import ServerError
 from tagtide.redis.server import Server
-from tagtide.store.records import (
-    BEGINNING,
-    FORMAT,
-    STANDING,
-    Inputs,
-    Round,
-    damaged,
-    decode,
-    text_pairs,
-)
+from tagtide.store.records import BEGINNING, FORMAT, STANDING, Inputs, Round, damaged, decode
 from tagtide.store.transaction import Transaction
+from tagtide.transport.entries import text_pairs
 
 
 class Standing(msgspec.Struct, frozen=True):

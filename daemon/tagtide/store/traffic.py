@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from tagtide.redis.scripts import script
 from tagtide.redis.server import Server
-from tagtide.store.records import STANDING, text_pairs
+from tagtide.store.records import STANDING
+from tagtide.transport.entries import text_pairs
 
 WINDOW = 500  # documents
 _MEMORY = 1_000_000

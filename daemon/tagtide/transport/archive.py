@@ -9,11 +9,12 @@ from tagtide.redis.scripts import script
 from tagtide.redis.server import Server
 from tagtide.transport.commit import fields_at
 from tagtide.transport.delivery import Tagged
+from tagtide.transport.entries import ordinal
 from tagtide.transport.fields import topics_key
 from tagtide.transport.inspection import Stream, inspect_stream
 from tagtide.transport.line import Line
 from tagtide.transport.streams import last_id
-from tagtide.transport.tags import Latest, position, revise
+from tagtide.transport.tags import Latest, revise
 
 
 class Bookmark(msgspec.Struct):
@@ -60,17 +61,17 @@ def pages(server: Server, bookmark: Bookmark, count: int, size: int) -> Iterator
     keys = server.keys
     entries, tags = inspect_stream(server, keys.input), inspect_stream(server, keys.labels)
     if entries.length:
-        since = max(bookmark.since, position(entries.first)[0])
+        since = max(bookmark.since, ordinal(entries.first)[0])
         # A tag is never older than its entry.
-        bookmark.tags = max(bookmark.tags, _before(f"{bookmark.since}-0"), key=position)
+        bookmark.tags = max(bookmark.tags, _before(f"{bookmark.since}-0"), key=ordinal)
         bounds = since, count, size
         for page in _walk(server, bookmark, "tags", last_id(server, keys.labels), bounds):
             if tags.removed and page.entries:
                 sources = [bookmark.oldest_tagged, *(at.decode() for at, _ in page.entries)]
-                bookmark.oldest_tagged = min(filter(None, sources), key=position)
+                bookmark.oldest_tagged = min(filter(None, sources), key=ordinal)
             yield page
         if tags.removed:
-            bookmark.input = max(bookmark.input, _before(f"{since}-0"), key=position)
+            bookmark.input = max(bookmark.input, _before(f"{since}-0"), key=ordinal)
             yield from _walk(server, bookmark, "input", _end(server, entries, bookmark), bounds)
     server.call("DEL", _key(server))
 
@@ -80,7 +81,7 @@ def _end(server: Server, entries: Stream, bookmark: Bookmark) -> str:
     if not (group := entries.groups.get(server.keys.group)):
         return "0-0"
     later = filter(None, (group.oldest, bookmark.oldest_tagged))
-    return min([group.delivered, *map(_before, later)], key=position)
+    return min([group.delivered, *map(_before, later)], key=ordinal)
 
 
 def _walk(
@@ -112,7 +113,7 @@ def _topics(label: bytes | None, labels: bytes, latest: bytes | None) -> str | N
 
 
 def _before(entry_id: str) -> str:
-    time, number = position(entry_id)
+    time, number = ordinal(entry_id)
     return f"{time}-{number - 1}" if number else f"{time - 1}-{2**64 - 1}" if time else "0-0"
 
 

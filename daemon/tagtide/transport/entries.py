@@ -163,3 +163,14 @@ def _depth(value: Any) -> int:
         depth += 1
         level = [v for item in level for v in (item.values() if isinstance(item, dict) else item)]
     return depth
+
+
+def ordinal(entry_id: str) -> tuple[int, int]:
+    """Sorts as a stream does, which the ID's text does not."""
+    milliseconds, _, count = entry_id.partition("-")
+    return int(milliseconds), int(count)
+
+
+def text_pairs(reply: Sequence[bytes]) -> dict[str, str]:
+    texts = [part.decode(errors="replace") for part in reply]
+    return dict(zip(texts[::2], texts[1::2], strict=True))

@@ -9,9 +9,9 @@ from tagtide.errors import ServerError
 from tagtide.redis.embedded import memory_options
 from tagtide.redis.keys import Keys
 from tagtide.redis.server import FULL, Server
+from tagtide.transport.entries import ordinal
 from tagtide.transport.heartbeats import running_daemons
 from tagtide.transport.inspection import inspect_storage, server_time
-from tagtide.transport.tags import position
 from tagtide.transport.trimming import AT_ONCE, trim_stream
 
 # Shares of the cap.
@@ -107,4 +107,4 @@ def _drop(streams: list[_Place], step: int, is_needed: Callable[[], bool]) -> in
 def _beginning(stream: _Place) -> tuple[int, ...]:
     server, key = stream
     first = server.call("XRANGE", key, "-", "+", "COUNT", 1)
-    return position(first[0][0].decode()) if first else ()
+    return ordinal(first[0][0].decode()) if first else ()

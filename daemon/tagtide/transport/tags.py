@@ -9,7 +9,7 @@ import msgspec
 from tagtide.chain.document import Document
 from tagtide.redis.scripts import script
 from tagtide.redis.server import Server
-from tagtide.transport.entries import Fields
+from tagtide.transport.entries import ordinal, text_pairs
 from tagtide.transport.fields import NAMES, corrected_fields, output_names, topics_key
 
 _FIRST_PAGE, _LARGEST_PAGE = 4, 2048
@@ -42,7 +42,7 @@ def correct_tag(server: Server, document: Document, topics: Sequence[str], order
     while True:
         latest = _latest(server, document.source)
         tag = _published(server, document.source, latest)
-        if not tag or (order and latest.order and position(order) <= position(latest.order)):
+        if not tag or (order and latest.order and ordinal(order) <= ordinal(latest.order)):
             return False
         outdated = NAMES - {"source", "id", "model"} | output_names()
         fields = {name: value for name, value in tag.items() if name not in outdated}
@@ -75,11 +75,6 @@ def revise(server: Server, tags: Iterable[tuple[Latest, dict[str, str]]], order:
     return int(server.call(*command, msgspec.json.encode(rows))) if rows else 0
 
 
-def position(entry_id: str) -> tuple[int, ...]:
-    """Sorts as a stream does."""
-    return tuple(map(int, entry_id.split("-")))
-
-
 def _latest(server: Server, source: str) -> Latest:
     return Latest.of(server.call("HGET", server.keys.revised, source))
 
@@ -88,7 +83,7 @@ def _published(server: Server, source: str, latest: Latest) -> dict[str, str] | 
     if not latest.revision:
         return _first_tag(server, source) if source else None
     found = server.call("XRANGE", server.keys.revisions, latest.revision, latest.revision)
-    return _texts(found[0][1]) if found else None
+    return text_pairs(found[0][1]) if found else None
 
 
 def _first_tag(server: Server, source: str) -> dict[str, str] | None:
@@ -102,7 +97,7 @@ def _first_tag(server: Server, source: str) -> dict[str, str] | None:
             page = server.call(command, keys.labels, start, end, "COUNT", count)
             for _, fields in page:
                 if fields[1] == wanted:
-                    return _texts(fields)
+                    return text_pairs(fields)
             is_oldest |= not page and not seen
             if len(page) < count:
                 del ways[command, end]
@@ -114,8 +109,3 @@ def _first_tag(server: Server, source: str) -> dict[str, str] | None:
 
 def _topics(fields: dict[str, str]) -> str:
     return topics_key(fields.get("label", ""), fields.get("labels", ""))
-
-
-def _texts(fields: Fields) -> dict[str, str]:
-    parts = [part.decode(errors="replace") for part in fields]
-    return dict(zip(parts[::2], parts[1::2], strict=True))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagtide.cli.options import JsonOption, TeacherOption, on_project
+from tagtide.cli.options import JsonOption, NeedlessYesOption, TeacherOption, on_project
 from tagtide.cli.terminal import one_line, percent, print_json, print_table, say
 from tagtide.errors import TagtideError
 
@@ -127,7 +127,7 @@ def release(*, project: "Project") -> None:
 @on_project
 def drop(
     versions: Annotated[list[str], typer.Argument(metavar="VERSION...", help=_VERSION_HELP)],
-    yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
+    yes: NeedlessYesOption = False,
     *,
     project: "Project",
 ) -> None:

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tagtide.cli.corpus_options import reads_corpus
-from tagtide.cli.options import JsonOption, YesOption, on_project, storing_on_project
+from tagtide.cli.options import (
+    JsonOption,
+    NeedlessYesOption,
+    YesOption,
+    on_project,
+    storing_on_project,
+)
 from tagtide.cli.terminal import confirm, one_line, percent, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
@@ -142,7 +148,7 @@ def add(
 def rename(
     old: Annotated[str, typer.Argument(metavar="OLD", help=_PATH_HELP)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="With another parent, it moves.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
+    yes: NeedlessYesOption = False,
     *,
     project: "Project",
 ) -> None:
@@ -157,7 +163,7 @@ def rename(
 def merge(
     source: Annotated[str, typer.Argument(metavar="FROM", help=_PATH_HELP)],
     into: Annotated[str, typer.Argument(metavar="INTO", help="Another topic, or (none).")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
+    yes: NeedlessYesOption = False,
     *,
     project: "Project",
 ) -> None:

@@ -16,7 +16,8 @@ from tagtide.redis.server import Server
 from tagtide.retraining.round import Retraining
 from tagtide.runtime.settings import Settings, load_settings
 from tagtide.store.lease import leased
-from tagtide.store.records import Round, text_pairs
+from tagtide.store.records import Round
+from tagtide.transport.entries import text_pairs
 from tagtide.transport.streams import publish, scan
 from tagtide.worker.serving import LiveModel, learning_hooks
 from tagtide.worker.worker import Worker
