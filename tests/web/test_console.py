@@ -168,6 +168,7 @@ def test_reviewing_by_keys_with_several_topics_and_undo(visit, site, server, flo
     both = press(page, "Enter")
     page.keyboard.press("m")
     undone = press(page, "4")
+    expect(page.locator("#answers small")).to_have_text(["Saved"] * 4)
     page.keyboard.press("u")
     expect(page.locator("#story .text")).to_have_text(undone)
     expect(page.locator("#answers small")).to_have_text(["Undone", "Saved", "Saved", "Saved"])
